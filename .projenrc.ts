@@ -1,0 +1,93 @@
+import { awscdk, javascript } from 'projen';
+import { configureLint } from './projenrc/lint';
+import { configureTasks } from './projenrc/tasks';
+
+const CDK_VERSION = '2.275.0';
+const SDK_CLIENTS = [
+  'cloudformation', 'cloudtrail', 'dynamodb', 'glue', 'iam', 'lakeformation', 'lambda', 'ram', 'redshift', 's3', 'sts',
+];
+
+const project = new awscdk.AwsCdkConstructLibrary({
+  name: 'cdk-lake-governance',
+  description: 'AWS CDK constructs for AWS Lake Formation: declare access, deploy it safely, and see who can read what',
+  keywords: ['lake-formation', 'glue', 'data-governance', 'data-mesh'],
+  author: 'The cdk-lake-governance authors',
+  authorAddress: 'https://github.com/cdk-lake-governance',
+  authorOrganization: true,
+  repositoryUrl: 'https://github.com/cdk-lake-governance/cdk-lake-governance.git',
+  license: 'Apache-2.0',
+  defaultReleaseBranch: 'main',
+  projenrcTs: true,
+  packageManager: javascript.NodePackageManager.NPM,
+
+  // The newest versions that run on Node 20.
+  projenVersion: '0.104.9',
+  minNodeVersion: '20.16.0',
+  jsiiVersion: '~6.0.0',
+  typescriptVersion: '~6.0.0',
+
+  // Peer floors are versions that PyPI and Maven Central serve too.
+  cdkVersion: CDK_VERSION,
+  constructsVersion: '10.5.1',
+  peerDeps: ['cdk-nag@^3.0.2'],
+  devDeps: [
+    `@aws-cdk/integ-tests-alpha@${CDK_VERSION}-alpha.0`,
+    '@aws-cdk/integ-runner@2.208.0',
+    ...SDK_CLIENTS.map((client) => `@aws-sdk/client-${client}`),
+    '@aws-sdk/credential-providers',
+    '@duckdb/node-api@2.0.0-r.1',
+    '@types/aws-lambda',
+    'esbuild',
+    'fast-check',
+    'playwright-core',
+    'tsx',
+    'yaml',
+  ],
+
+  publishToPypi: { distName: 'cdk-lake-governance', module: 'cdk_lake_governance' },
+  publishToMaven: {
+    javaPackage: 'io.github.cdklakegovernance',
+    mavenGroupId: 'io.github.cdklakegovernance',
+    mavenArtifactId: 'cdk-lake-governance',
+  },
+  bin: { lakegov: 'bin/lakegov' },
+
+  github: false,
+  release: false,
+  depsUpgrade: false,
+  sampleCode: false,
+  lambdaAutoDiscover: false,
+  integrationTestAutoDiscover: false,
+  stability: 'experimental',
+  jestOptions: {
+    updateSnapshot: javascript.UpdateSnapshot.NEVER,
+    junitReporting: false,
+    passWithNoTests: false,
+    jestConfig: {
+      roots: ['<rootDir>/test'],
+      setupFiles: ['<rootDir>/test/setup.ts'],
+      moduleNameMapper: { '^cdk-lake-governance$': '<rootDir>/src' },
+      testTimeout: 120_000,
+    },
+  },
+  gitignore: ['/assets/', 'cdk.out/', '/integ/*.snapshot/asset.*', '/.ci/cache/', '__pycache__/'],
+});
+
+project.addDevDeps('jsii-pacmak@1.142.0');
+project.npmrc.addConfig('omit-lockfile-registry-resolved', 'true');
+project.tasks.addEnvironment('JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION', '20');
+
+project.jest!.config.collectCoverage = false;
+project.tsconfigDev.file.addOverride('compilerOptions.paths', { 'cdk-lake-governance': ['../src'] });
+for (const folder of ['bench', 'build-tools', 'examples', 'integ']) {
+  project.tsconfigDev.addInclude(`../${folder}/**/*.ts`);
+  project.addPackageIgnore(`/${folder}/`);
+}
+project.tsconfigDev.addInclude('../src/**/*.ts');
+project.tsconfigDev.addExclude('../integ/*.snapshot');
+for (const unpublished of ['/.ci/', '/docs/', 'cdk.out/']) project.addPackageIgnore(unpublished);
+
+configureLint(project);
+configureTasks(project);
+
+project.synth();

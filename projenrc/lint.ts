@@ -1,0 +1,42 @@
+import { awscdk } from 'projen';
+
+const CONSTRUCTS = ['lake', 'catalog', 'tags', 'hybrid', 'sharing', 'mesh', 'engines', 'federation'];
+const CDK = ['aws-cdk-lib', 'aws-cdk-lib/*', 'constructs', 'cdk-nag'];
+const SDK = ['@aws-sdk/*'];
+
+/** Imports point toward `model`: each folder may import itself and those listed. */
+const MAY_IMPORT: Record<string, string[]> = {
+  model: [],
+  analysis: ['model'],
+  provider: ['model'],
+  cli: ['model', 'analysis', 'provider'],
+  synthesis: ['model'],
+  ...Object.fromEntries(CONSTRUCTS.map((folder) => [folder, ['model', 'synthesis', 'analysis', ...CONSTRUCTS]])),
+  checks: ['model', 'synthesis', 'analysis', ...CONSTRUCTS],
+};
+
+export function configureLint(project: awscdk.AwsCdkConstructLibrary): void {
+  const eslint = project.eslint!;
+  eslint.addIgnorePattern('*.snapshot/');
+  eslint.addIgnorePattern('cdk.out/');
+  // The handlers and the command are bundled, so their imports are development dependencies.
+  for (const folder of ['src/cli', 'src/provider', 'bench', 'examples', 'integ']) eslint.allowDevDeps(`${folder}/**`);
+  eslint.addRules({
+    'import/no-restricted-paths': ['error', {
+      zones: Object.entries(MAY_IMPORT).map(([folder, allowed]) => ({
+        target: `./src/${folder}`, from: './src', except: [...new Set([folder, ...allowed])].map((name) => `./${name}`),
+      })),
+    }],
+  });
+  const forbid = (files: string[], patterns: string[]): void => eslint.addOverride({ files, rules: { 'no-restricted-imports': ['error', { patterns }] } });
+  forbid(['src/model/**', 'src/analysis/**'], [...CDK, ...SDK]);
+  forbid(['src/provider/**', 'src/cli/**'], CDK);
+
+  const file = project.tryFindObjectFile('.eslintrc.json')!;
+  file.addDeletionOverride('parserOptions.projectService');
+  file.addOverride('parserOptions.project', ['./test/tsconfig.json', './projenrc/tsconfig.json']);
+  file.addOverride('settings.import/resolver.typescript.project', './test/tsconfig.json');
+
+  // No --fix: a check must not rewrite what it checks. `npx projen eslint --fix` does.
+  eslint.eslintTask.reset('eslint --ext .ts src test bench build-tools examples integ projenrc .projenrc.ts', { receiveArgs: true });
+}
