@@ -1,0 +1,100 @@
+import type { TableSchema } from '../model/schema';
+import type { Statement } from '../model/statements';
+import type { DatabaseRef, TableRef } from '../model/targets';
+
+/*
+ * What the readers produce and everything else in the analysis consumes. Names are folded.
+ * A value that is not known before deploy stands in its string as a placeholder, such as
+ * `${Sales/AnalystRole1A2B3C4D.Arn}` or `${AWS::AccountId}`: equal text means the same value.
+ */
+
+/** Where something is declared. */
+export interface Origin {
+  /** The file, as the user named it. */
+  readonly file: string;
+  readonly stack?: string;
+  readonly logicalId?: string;
+  /** The construct that declared it, where the cloud assembly says so. */
+  readonly path?: string;
+  /** `managed`: our provider. `native`: an AWS::LakeFormation type. `live`: seen in an account. */
+  readonly how: 'managed' | 'native' | 'live';
+  /** The CloudFormation type, for what a template declares. */
+  readonly resourceType?: string;
+}
+
+export interface Declared<S extends Statement = Statement> {
+  readonly statement: S;
+  readonly origin: Origin;
+}
+
+/** The target of a resource link. */
+export type LinkTarget<Ref> = Ref & { readonly region?: string };
+
+export interface Database extends DatabaseRef {
+  readonly origin: Origin;
+  /** As an S3 ARN. */
+  readonly location?: string;
+  readonly link?: LinkTarget<DatabaseRef>;
+  /** Whether its new tables get the IAMAllowedPrincipals grant. Absent when it takes the account's default. */
+  readonly opensNewTables?: boolean;
+}
+
+export interface Table extends TableRef {
+  readonly origin: Origin;
+  /** Absent when the columns are not known. */
+  readonly schema?: TableSchema;
+  /** As an S3 ARN. */
+  readonly location?: string;
+  readonly link?: LinkTarget<TableRef>;
+  /** `catalog`: a Data Catalog view, which runs as its definer. `athena`: an ordinary view. */
+  readonly view?: 'catalog' | 'athena';
+}
+
+export interface IamStatement {
+  readonly effect: 'Allow' | 'Deny';
+  readonly actions: readonly string[];
+  readonly resources: readonly string[];
+  readonly conditional: boolean;
+  readonly origin: Origin;
+}
+
+/** An IAM role or user that a source defines or attaches a policy to. */
+export interface Identity {
+  /** As grants name it. */
+  readonly principal: string;
+  /** Short names that a person may type: its name, logical id, construct id and path. */
+  readonly names: readonly string[];
+  readonly tags: ReadonlyMap<string, string>;
+  readonly policies: readonly IamStatement[];
+  /** False when it may have policies or tags that the sources do not show. */
+  readonly complete: boolean;
+}
+
+/** Everything known about one account and Region. */
+export interface Lake {
+  readonly account: string;
+  readonly region: string;
+  /** Whether a whole snapshot is among the sources, so that what is not listed does not exist. */
+  readonly complete: boolean;
+  /** Normalized, not merged. */
+  readonly statements: readonly Declared[];
+  readonly databases: readonly Database[];
+  readonly tables: readonly Table[];
+  readonly identities: readonly Identity[];
+}
+
+/** Something that the analysis could not resolve. An answer that it may touch is unknown, never "no access". */
+export interface Unknown {
+  readonly reason: string;
+  readonly origin?: Origin;
+  /** What it may touch. An absent field means any. */
+  readonly account?: string;
+  readonly principal?: string;
+  readonly database?: string;
+  readonly table?: string;
+}
+
+export interface Estate {
+  readonly lakes: readonly Lake[];
+  readonly unknown: readonly Unknown[];
+}

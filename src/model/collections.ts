@@ -1,0 +1,45 @@
+/** A map key made of parts that may hold any character. */
+export function keyOf(...parts: readonly unknown[]): string {
+  return JSON.stringify(parts);
+}
+
+export function sortedSet<T extends string>(values: Iterable<T>): T[] {
+  return [...new Set(values)].sort();
+}
+
+/** Sorts by code unit, so that the order is the same in every locale. */
+export function sortedBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
+  return Array.from(items, (item) => ({ item, by: key(item) }))
+    .sort((a, b) => (a.by < b.by ? -1 : Number(a.by > b.by)))
+    .map(({ item }) => item);
+}
+
+export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) getOrCreate(groups, key(item), () => []).push(item);
+  return groups;
+}
+
+export function getOrCreate<K, V>(
+  map: { get(key: K): V | undefined; set(key: K, value: V): unknown }, key: K, create: () => NoInfer<V>,
+): V {
+  let value = map.get(key);
+  if (value === undefined) map.set(key, value = create());
+  return value;
+}
+
+export function chunks<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size));
+}
+
+/** A copy of plain data with every string value replaced. */
+export function mapStrings<T>(value: T, replace: (text: string) => string): T {
+  if (typeof value === 'string') return replace(value) as T;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, replace)) as T;
+  if (typeof value !== 'object' || value === null) return value;
+  const copy: Record<string, unknown> = {};
+  for (const [field, item] of Object.entries(value)) {
+    if (item !== undefined) copy[field] = mapStrings(item, replace);
+  }
+  return copy as T;
+}

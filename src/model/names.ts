@@ -1,0 +1,26 @@
+/*
+ * A value that is not known until deploy stands in a string as `${...}`: a CDK token at synth,
+ * a stack and logical id in the analysis.
+ */
+const PLACEHOLDER = /(\$\{[^}]*\})/;
+
+export function hasPlaceholder(text: string): boolean {
+  return PLACEHOLDER.test(text);
+}
+
+/** Lake Formation and Glue store tag keys and values and database, table and column names in lower case. */
+export function fold(name: string): string {
+  if (!name.includes('${')) return name.toLowerCase();
+  return name.split(PLACEHOLDER).map((part, i) => (i % 2 ? part : part.toLowerCase())).join('');
+}
+
+/** Whether a location is another one or lies under it. A trailing slash makes no difference. */
+export function isWithin(arn: string, parent: string): boolean {
+  return `${withoutTrailingSlash(arn)}/`.startsWith(`${withoutTrailingSlash(parent)}/`);
+}
+
+export function withoutTrailingSlash(path: string): string {
+  let end = path.length;
+  while (path[end - 1] === '/') end--;
+  return path.slice(0, end);
+}

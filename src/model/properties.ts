@@ -1,0 +1,79 @@
+import { mapStrings } from './collections';
+import type { Statement } from './statements';
+
+/* The contract between a synthesized stack, the provider and the analysis. Deployed stacks depend on all of it. */
+
+export const PROPERTIES_VERSION = '1';
+
+/** The type of every resource that the provider serves. Each one owns the statements in its properties. */
+export const RESOURCE_TYPE = 'Custom::LakeGovernance';
+
+/** What the `DataLake` exports for the other stacks of its account and Region. */
+export const EXPORTS = {
+  roleArn: 'cdk-lake-governance:provider-role',
+  ledgerName: 'cdk-lake-governance:ledger',
+  logGroupName: 'cdk-lake-governance:log-group',
+} as const;
+
+/** The ledger's key attributes, both strings. */
+export const LEDGER_KEYS = { partition: 'pk', sort: 'sk' } as const;
+
+/** The provider's environment variable that names the ledger. */
+export const LEDGER_VARIABLE = 'LEDGER_TABLE';
+
+/**
+ * The type of a cloud assembly's metadata entry that says where a resource's statements were declared.
+ * Its data maps construct paths to positions in `Statements`, which is 0 for a native resource.
+ */
+export const ORIGINS_METADATA = 'cdk-lake-governance:origins';
+
+export interface StatementsAsset {
+  readonly Bucket: string;
+  /** Ends in `<hash>.json`. The cloud assembly holds the file as `asset.<hash>.json`. */
+  readonly Key: string;
+  /** The file's strings say `${name}` for each of these, and `$$` for a dollar sign. */
+  readonly Values: Readonly<Record<string, string>>;
+}
+
+export interface ProviderProperties {
+  readonly Version: string;
+  /** The stack's account: the catalog of every name that gives none. */
+  readonly Catalog: string;
+  /** Either this or `Asset`, whose file holds the same list. */
+  readonly Statements?: readonly unknown[];
+  readonly Asset?: StatementsAsset;
+  /** When this changes, every statement is applied again, whatever the ledger says. */
+  readonly Reassert?: string;
+}
+
+/** A statement as it is stored: without the `catalog` fields that only repeat the stack's account. */
+export function toStored(statement: Statement, catalog: string): unknown {
+  const stored = (named: object): object => {
+    const { catalog: own, ...rest } = named as { catalog?: string };
+    return own === catalog ? rest : named;
+  };
+  if ('target' in statement && statement.target) return { ...statement, target: stored(statement.target) };
+  return statement.kind === 'filter' ? stored(statement) : statement;
+}
+
+function fromStored(stored: unknown, catalog: string): Statement {
+  const statement = stored as Statement;
+  if ('target' in statement && statement.target) return { ...statement, target: Object.assign({ catalog }, statement.target) } as Statement;
+  return statement.kind === 'filter' ? Object.assign({ catalog }, statement) : statement;
+}
+
+export function escapeForAsset(text: string): string {
+  return text.replace(/\$/g, '$$$$');
+}
+
+/** The statements of resolved properties, not yet normalized. `assetFile` is the parsed file that `Asset` names. */
+export function readStatements(properties: ProviderProperties, assetFile?: unknown): Statement[] {
+  if (properties.Version !== PROPERTIES_VERSION) {
+    throw new Error(`the properties have format version ${properties.Version}, and this release reads version ${PROPERTIES_VERSION}. Upgrade cdk-lake-governance.`);
+  }
+  const values = properties.Asset?.Values;
+  const fill = (text: string): string => (text.includes('$') ? text.replace(/\$(?:\$|\{(\w+)\})/g, (_, name) => (name ? values![name] : '$')) : text);
+  const stored = properties.Asset ? mapStrings(assetFile, fill) : properties.Statements;
+  if (!Array.isArray(stored)) throw new Error('the properties hold no list of statements. Synthesize the stack again.');
+  return stored.map((statement) => fromStored(statement, properties.Catalog));
+}
