@@ -1,0 +1,6 @@
+import type { Origin } from './estate';
+
+/** Where to look: the construct if it is known, else the stack and logical id, else the file. */
+export function describeOrigin({ file, stack, logicalId, path }: Origin): string {
+  return path ?? (logicalId === undefined ? file : `${stack ?? file}/${logicalId}`);
+}

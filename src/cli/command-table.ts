@@ -1,0 +1,13 @@
+/* eslint-disable @typescript-eslint/no-require-imports */
+import type { Command } from './command';
+
+export interface CommandEntry {
+  readonly name: string;
+  readonly summary: string;
+  /** A `require` here becomes a bundle of its own, so that a run parses only the command that it uses. */
+  readonly load: () => Command;
+}
+
+export const COMMANDS: readonly CommandEntry[] = [
+  { name: 'grants', summary: 'List the grants that are declared', load: () => require('./commands/grants').grants },
+];

@@ -1,0 +1,28 @@
+import type { Io } from './command';
+import { run } from './run';
+import { InputError } from '../analysis/input-error';
+
+// Each write reports its own failure.
+process.stdout.on('error', () => {});
+process.stderr.on('error', () => {});
+
+let readerHasLeft = false;
+
+const io: Io = {
+  stdout: (text) => new Promise((resolve, reject) => {
+    if (readerHasLeft) return resolve();
+    process.stdout.write(text, (error?: NodeJS.ErrnoException | null) => {
+      // `lakegov access | head` is no error, and keeps its exit code.
+      readerHasLeft = error?.code === 'EPIPE';
+      if (error && !readerHasLeft) reject(new InputError(`cannot write the output: ${error.message}.`));
+      else resolve();
+    });
+  }),
+  stderr: (text) => process.stderr.write(text),
+  interactive: process.stderr.isTTY,
+};
+
+// Not process.exit, which would cut off what is still being written.
+void run(process.argv.slice(2), io).then((code) => {
+  process.exitCode = code;
+});

@@ -1,0 +1,26 @@
+/* Control characters, and the marks that reorder text, could make a terminal show something other than what is there. */
+const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+const UNSAFE_BETWEEN_LINES = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\u2028\u2029]/gu;
+
+function visible(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** A name as one line that a terminal shows as it is. */
+export function terminalText(text: string): string {
+  return text.replace(UNSAFE, visible);
+}
+
+/** The same for text that may have several lines. */
+export function terminalLines(text: string): string {
+  return text.replace(UNSAFE_BETWEEN_LINES, visible);
+}
+
+/** Text that Markdown shows as it is, in a paragraph or a table cell. */
+export function markdownText(text: string): string {
+  return terminalText(text)
+    // An underscore inside a word marks nothing, and names are full of them.
+    .replace(/[\\`*[\]<>|~&$#!]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/|[\w+-]+:(?!\S))|(?<=\bwww)\./gi, '\\$&')
+    // An escaped @ would still notify someone from a pull request.
+    .replace(/@/g, '@<!-- -->');
+}

@@ -1,0 +1,61 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { parseArguments } from './arguments';
+import type { Io } from './command';
+import { COMMANDS } from './command-table';
+import { commandHelp, overview } from './help';
+import { terminalLines } from './output/text';
+import { writeFile, writeStandardOutput } from './output/write';
+import { InputError, isInputError } from '../analysis/input-error';
+import { suggest } from '../model/near-miss';
+
+const EXIT = { fine: 0, finding: 1, badInput: 2 } as const;
+
+/** Runs `lakegov ...argv` and returns its exit code. */
+export async function run(argv: readonly string[], io: Io): Promise<number> {
+  try {
+    return await dispatch(argv, io);
+  } catch (error) {
+    // Never 1, which a pipeline would take for a finding.
+    io.stderr(`lakegov: ${terminalLines(isInputError(error) ? error.message : (error as Error).stack ?? String(error))}\n`);
+    return EXIT.badInput;
+  }
+}
+
+async function dispatch([name, ...rest]: readonly string[], io: Io): Promise<number> {
+  const print = async (text: string): Promise<number> => {
+    await io.stdout(text);
+    return EXIT.fine;
+  };
+  if (name === 'help' && rest.length > 0) return dispatch([rest[0], '--help'], io);
+  if (name === undefined || ['help', '--help', '-h'].includes(name)) return print(overview(COMMANDS));
+  if (name === '--version') return print(`${version()}\n`);
+
+  const entry = COMMANDS.find((candidate) => candidate.name === name);
+  if (!entry) throw new InputError(`'${name}' is not a command. ${suggest(name, COMMANDS.map((known) => known.name), 'Commands')}`);
+  const command = entry.load();
+  const args = parseArguments(command, rest);
+  if (args.flag('help')) return print(commandHelp(entry, command));
+
+  const file = args.value('output');
+  if (file !== undefined) checkOutputFile(file, args.positionals);
+  const { output, finding } = await command.run(args, io);
+  if (file === undefined) await writeStandardOutput(output, io, args.format === 'text');
+  else writeFile(output, file);
+  return finding ? EXIT.finding : EXIT.fine;
+}
+
+/** Before the command runs, which may take minutes. */
+function checkOutputFile(file: string, inputs: readonly string[]): void {
+  if (!fs.existsSync(path.dirname(file))) throw new InputError(`cannot write ${file}: there is no folder ${path.dirname(file)}. Create it first.`);
+  if (!fs.existsSync(file)) return;
+  if (fs.statSync(file).isDirectory()) throw new InputError(`cannot write ${file}: it is a folder. Name a file.`);
+  if (inputs.some((input) => fs.existsSync(input) && fs.realpathSync(input) === fs.realpathSync(file))) {
+    throw new InputError(`${file} is both read and written. Name another output file.`);
+  }
+}
+
+function version(): string {
+  // Both src/cli and the bundle's assets/cli lie two folders below the package.
+  return JSON.parse(fs.readFileSync(path.join(__dirname, '..', '..', 'package.json'), 'utf8')).version;
+}
