@@ -1,0 +1,150 @@
+import { withDeployedValues } from './deployed';
+import { factKey, factKeys, factsOf, without } from './facts';
+import { isWhole } from './format';
+import type { Gap, LiveLake } from './format';
+import { UNKNOWN_REGION } from './list-permissions';
+import { withdrawnFacts } from './withdrawn';
+import { groupBy, keyOf } from '../../model/collections';
+import { statementKey } from '../../model/merge';
+import type { Statement } from '../../model/statements';
+import { databaseOf, tableOf, targetKey } from '../../model/targets';
+import type { Declared, Estate, Identity, Lake, Origin, Unknown } from '../estate';
+
+/** A template among the sources, by the name of the stack that it deploys as. */
+export interface SourceStack {
+  readonly name: string;
+  readonly account: string;
+  readonly region: string;
+}
+
+/** One account and Region: what is there, and what the templates say of it. */
+export interface Pair {
+  readonly live: LiveLake;
+  /** With the values of deployed stacks filled in. Absent when no template is for this lake. */
+  readonly declared?: Lake;
+  readonly stacks: ReadonlySet<string>;
+}
+
+export interface Paired {
+  readonly pairs: readonly Pair[];
+  /** The templates that no snapshot covers, and what any template leaves unknown. */
+  readonly rest: Estate;
+}
+
+/** A resource has one of each, so a declared one takes the place of the live one. */
+export const SINGLE_VALUED: ReadonlySet<Statement['kind']> = new Set(['assignment', 'expression', 'filter', 'location']);
+
+/** The accounts as they will be once the templates are deployed. */
+export function combine(templates: Estate, live: readonly LiveLake[], stacks: readonly SourceStack[]): Estate {
+  if (live.length === 0) return templates;
+  const { pairs, rest } = pair(templates, live, stacks);
+  return { lakes: [...pairs.map(afterDeploy), ...rest.lakes], unknown: [...pairs.flatMap(unknownOf), ...rest.unknown] };
+}
+
+export function pair(templates: Estate, sources: readonly LiveLake[], stacks: readonly SourceStack[]): Paired {
+  const live = oneForEachLake(sources, [...sources, ...templates.lakes]);
+  const { lakes, unknown } = withDeployedValues(templates, live);
+  const pairs = live.map((lake) => ({
+    live: lake,
+    declared: lakes.find((declared) => isSameLake(declared, lake)),
+    stacks: new Set(stacks.filter((stack) => isSameLake(stack, lake)).map((stack) => stack.name)),
+  }));
+  return { pairs, rest: { lakes: lakes.filter((lake) => !pairs.some(({ declared }) => declared === lake)), unknown } };
+}
+
+type Placed = Pick<Lake, 'account' | 'region'>;
+
+function isSameLake(a: Placed, b: Placed): boolean {
+  return a.account === b.account && a.region === b.region;
+}
+
+/** Saved listings name no Region: they join their account's only lake, and each other. */
+function oneForEachLake(sources: readonly LiveLake[], known: readonly Placed[]): LiveLake[] {
+  const placed = sources.map((lake) => {
+    const regions = new Set(known.filter(({ account, region }) => account === lake.account && region !== UNKNOWN_REGION).map(({ region }) => region));
+    return lake.region === UNKNOWN_REGION && regions.size === 1 ? { ...lake, region: [...regions][0] } : lake;
+  });
+  return [...groupBy(placed, (lake) => keyOf(lake.account, lake.region)).values()].map((same) => {
+    const [first, second] = same.filter((lake) => lake.takenAt !== undefined);
+    if (second) {
+      throw new Error(`${first.file} and ${second.file} are both snapshots of account ${first.account} in ${first.region}. `
+        + "Give one of them, or compare the two with 'lakegov diff'.");
+    }
+    if (same.length === 1) return same[0];
+    const statements = new Map(same.flatMap((lake) => lake.statements).map((statement) => [keyOf(statement), statement]));
+    return { ...first ?? same[0], statements: [...statements.values()], gaps: first?.gaps ?? same.flatMap((lake) => lake.gaps) };
+  });
+}
+
+/** A snapshot alone, as the analysis takes it. */
+export function lakeOfSnapshot(live: LiveLake): Lake {
+  const origin: Origin = { file: live.file, how: 'live' };
+  return {
+    account: live.account,
+    region: live.region,
+    complete: isWhole(live),
+    statements: live.statements.map((statement) => ({ statement, origin })),
+    databases: live.databases.map((database) => ({ ...database, origin })),
+    tables: live.tables.map((table) => ({ ...table, origin })),
+    identities: live.identities.map(({ principal, tags }) => ({
+      principal,
+      names: [principal.slice(principal.lastIndexOf('/') + 1)],
+      tags: new Map(tags?.map(({ key, value }) => [key, value])),
+      policies: [],
+      complete: false,
+    })),
+  };
+}
+
+function afterDeploy({ live, declared, stacks }: Pair): Lake {
+  const now = lakeOfSnapshot(live);
+  if (!declared && stacks.size === 0) return now;
+  const statements = declared?.statements ?? [];
+  return {
+    ...now,
+    statements: [...remaining(now.statements, statements, withdrawnFacts(live, statements, stacks)), ...statements],
+    databases: overlay(now.databases, declared?.databases, (database) => targetKey(databaseOf(database)), updated),
+    tables: overlay(now.tables, declared?.tables, (table) => targetKey(tableOf(table)), updated),
+    identities: overlay(now.identities, declared?.identities, (identity) => identity.principal, withDeclaredIdentity),
+  };
+}
+
+/** The live statements that the templates neither repeat, replace nor withdraw. */
+function remaining(live: readonly Declared[], declared: readonly Declared[], withdrawn: ReadonlyMap<string, unknown>): Declared[] {
+  const repeated = factKeys(declared.map(({ statement }) => statement));
+  const replaced = new Set(declared.filter(({ statement }) => SINGLE_VALUED.has(statement.kind)).map(({ statement }) => statementKey(statement)));
+  return live
+    .filter(({ statement }) => !SINGLE_VALUED.has(statement.kind) || !replaced.has(statementKey(statement)))
+    .flatMap(({ statement, origin }) => without(statement, (fact) => withdrawn.has(factKey(fact)))
+      .filter((left) => left.kind === 'settings' || !factsOf(left).every((fact) => repeated.has(factKey(fact))))
+      .map((left) => ({ statement: left, origin })));
+}
+
+function overlay<T>(live: readonly T[], declared: readonly T[] | undefined, key: (item: T) => string, both: (live: T, declared: T) => T): T[] {
+  const items = new Map(live.map((item) => [key(item), item]));
+  for (const item of declared ?? []) {
+    const existing = items.get(key(item));
+    items.set(key(item), existing ? both(existing, item) : item);
+  }
+  return [...items.values()];
+}
+
+/** It exists already, so it stays `live`: the defaults for new databases and tables do not apply to it. */
+function updated<T extends { origin: Origin }>(live: T, declared: T): T {
+  const given = Object.fromEntries(Object.entries(declared).filter(([, value]) => value !== undefined));
+  return { ...live, ...given, origin: { ...declared.origin, how: 'live' } };
+}
+
+function withDeclaredIdentity(live: Identity, declared: Identity): Identity {
+  return { ...declared, names: [...new Set([...declared.names, ...live.names])], tags: new Map([...live.tags, ...declared.tags]) };
+}
+
+function unknownOf({ live, stacks }: Pair): Unknown[] {
+  // Without the ledger and the stacks' resources, the effect of a deploy is unknown; the present access is not.
+  const matters = ({ part }: Gap): boolean => part !== 'identities' && (stacks.size > 0 || (part !== 'ledger' && part !== 'stacks'));
+  return live.gaps.filter(matters).map((gap) => unknownOfGap(gap, live));
+}
+
+export function unknownOfGap({ reason, database, table, principal }: Gap, live: LiveLake): Unknown {
+  return { reason, origin: { file: live.file, how: 'live' }, account: live.account, database, table, principal };
+}
