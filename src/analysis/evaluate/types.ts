@@ -1,6 +1,6 @@
-import type { GrantStatement, LocationStatement } from '../../model/statements';
-import type { DatabaseRef, TableRef, Target } from '../../model/targets';
-import type { Declared, Estate, Identity, LinkTarget, Origin, Unknown } from '../estate';
+import type { FilterStatement, GrantStatement, LocationStatement } from '../../model/statements';
+import type { DatabaseRef, TableRef, TagExpression, TagPolicyTarget, Target } from '../../model/targets';
+import type { Declared, Estate, Identity, Lake, LinkTarget, Origin, Unknown } from '../estate';
 
 /** As a table's name: any table of the database that the sources do not name, today's or tomorrow's. As a column's: likewise. */
 export const OTHER = '*';
@@ -53,6 +53,7 @@ export interface GovernedTable extends TableRef {
   /** The longest registered path that holds it. */
   readonly registration?: Declared<LocationStatement>;
   readonly iamAccess: IamAccess;
+  readonly filters: readonly Declared<FilterStatement>[];
   readonly tags: Tags;
   /** The effective tags of any column, also of one that does not exist yet. */
   tagsOf(column: string): Tags;
@@ -144,6 +145,8 @@ export interface Evaluator {
   follow(ref: InRegion<TableRef>): GovernedTable;
   /** The tables that a grant on this target reaches in at least one column, with the OTHER table of each database where it reaches that. */
   tablesReachedBy(target: Target, region?: string): readonly GovernedTable[];
+  /** A policy's own expression, or the saved one that it names. Undefined when the sources do not hold that. */
+  expressionOf(target: TagPolicyTarget, region?: string): TagExpression | undefined;
 
   /** Every grantee, admin, opted-in principal and defined role or user, sorted. */
   principals(): readonly string[];
@@ -152,6 +155,8 @@ export interface Evaluator {
   accountOf(principal: string): string | undefined;
   /** A short name to show, such as `analyst`. No two principals have the same. */
   nameOf(principal: string): string;
+  /** The grants to a principal, and to all principals of its account, each with the lake that makes it. */
+  grantsTo(principal: string): readonly (Declared<GrantStatement> & { readonly lake: Lake })[];
 
   /** What one principal holds on one table, through its groups too. */
   access(who: string | Who, table: InRegion<TableRef>): Access;

@@ -1,0 +1,31 @@
+import type { Holdings } from './holdings';
+import type { ResolvedTable } from './resources';
+import { sortedSet } from '../../model/collections';
+import { shortList } from '../../model/near-miss';
+
+/** What the answers about these tables take for granted, as sentences. */
+export function assumptionsAbout(tables: readonly ResolvedTable[], holdings: Holdings): string[] {
+  const databases = new Set(tables.map((table) => table.entry.database));
+  const owners = [...new Set(Array.from(databases, (database) => database.owner))];
+  const scopes = [...tables.map((table) => table.entry), ...databases, ...owners];
+  const lakes = owners.flatMap((owner) => [...(owner.lake ? [owner.lake] : []), ...owner.recipients]);
+  const sentences: string[] = [];
+
+  const unseen = sortedSet(lakes.filter((lake) => !lake.complete).map((lake) => lake.account));
+  if (unseen.length > 0) {
+    sentences.push(`Account ${shortList(unseen)} holds no grants, tags or admins beyond these sources. `
+      + "The role that creates a table can read it too. Add a 'lakegov snapshot' to see what is really there.");
+  }
+  const maybeOpen = sortedSet(tables.filter((table) => table.iamAccess === 'assumedClosed').map((table) => table.database));
+  if (maybeOpen.length > 0) {
+    sentences.push(`IAMAllowedPrincipals holds nothing on the tables of ${shortList(maybeOpen)}. `
+      + 'By default it holds ALL, and then grants restrict nobody. Enforce the database, or add a snapshot, to be sure.');
+  }
+  const organizations = sortedSet(holdings.organizationsOn({ scopes }));
+  const members = sortedSet(owners.flatMap((owner) => Array.from(owner.recipients, (lake) => lake.account)));
+  if (organizations.length > 0 && members.length > 0) sentences.push(`Account ${shortList(members)} is in ${shortList(organizations)}.`);
+  if (scopes.some((scope) => scope.grants.some(({ statement }) => statement.condition !== undefined))) {
+    sentences.push("A principal's attributes are its IAM tags. Session tags can add to them and replace them.");
+  }
+  return sentences;
+}

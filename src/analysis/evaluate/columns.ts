@@ -1,0 +1,63 @@
+import type { TableEntry } from './inventory';
+import { isInside } from './rows';
+import { OTHER } from './types';
+import { sortedSet } from '../../model/collections';
+import { fold } from '../../model/names';
+import { fieldPath } from '../../model/row-filter';
+import type { Column } from '../../model/schema';
+import type { ColumnSelection } from '../../model/targets';
+
+/** A nested field is written `customer.name` here, and `"customer"."name"` in a filter. */
+function namesIn(selection: ColumnSelection): string[] {
+  return ('include' in selection ? selection.include : selection.exclude).map((name) => (name.includes('"') ? fieldPath(name).join('.') : name));
+}
+
+/** Those of the columns that a selection has. Naming a struct names its fields. */
+export function selected(selection: ColumnSelection, columns: readonly string[]): string[] {
+  const names = new Set(namesIn(selection));
+  const isNamed = (column: string): boolean => names.has(column) || (column.includes('.') && [...names].some((name) => isInside(column, name)));
+  return columns.filter((column) => isNamed(column) === 'include' in selection);
+}
+
+/** The columns of a table, as `GovernedTable.columns` describes them. */
+export function columnsOf(entry: TableEntry): string[] {
+  const filtered = entry.filters.flatMap(({ statement }) => namesIn(statement.columns));
+  const schema = entry.definition?.schema;
+  const fields = filtered.filter((name) => name.includes('.'));
+  if (schema) {
+    const columns = [...schema.columns, ...schema.partitionKeys];
+    return fields.length > 0 ? columns.flatMap((column) => split(column, fields)) : columns.map((column) => column.name);
+  }
+  const named = sortedSet([
+    ...filtered.map((name) => name.split('.')[0]),
+    ...entry.assignments.flatMap(({ statement: { target } }) => (target.kind === 'column' ? [target.column] : [])),
+    ...entry.grants.flatMap(({ statement: { target } }) => (target.kind === 'columns' ? namesIn(target.columns) : [])),
+  ]);
+  return [...named.flatMap((name) => split({ name }, fields)), OTHER];
+}
+
+/** A column, or its fields as far as the paths tell them apart. */
+function split({ name, type }: Column, paths: readonly string[]): string[] {
+  const inner = paths.filter((path) => path !== name && isInside(path, name));
+  if (inner.length === 0) return [name];
+  const named = (): Column[] => [...sortedSet(inner.map((path) => path.slice(name.length + 1).split('.')[0])), OTHER].map((field) => ({ name: field }));
+  const fields = type === undefined ? named() : fieldsOf(type);
+  return fields.length === 0 ? [name] : fields.flatMap((field) => split({ ...field, name: `${name}.${field.name}` }, inner));
+}
+
+/** The fields of a type such as `struct<id:int,address:struct<city:string>>`, and none for any other. */
+function fieldsOf(type: string): Column[] {
+  const body = /^\s*struct\s*<(.*)>\s*$/is.exec(type)?.[1];
+  if (body === undefined) return [];
+  const fields: Column[] = [];
+  let depth = 0;
+  let start = 0;
+  for (const { 0: mark, index } of `${body},`.matchAll(/[<>(),]/g)) {
+    if (mark !== ',') depth += '<('.includes(mark) ? 1 : -1;
+    if (mark !== ',' || depth > 0) continue;
+    const [name, ...rest] = body.slice(start, index).split(':');
+    fields.push({ name: fold(name.trim().replaceAll('`', '')), type: rest.join(':') });
+    start = index + 1;
+  }
+  return fields;
+}

@@ -1,0 +1,160 @@
+import { satisfies } from './conditions';
+import type { Inventory, Placed } from './inventory';
+import { once, oncePer } from './memo';
+import type { Who } from './types';
+import { getOrCreate, groupBy, sortedSet } from '../../model/collections';
+import { allInAccount, parsePrincipal } from '../../model/principals';
+import type { PrincipalKind } from '../../model/principals';
+import type { Estate, Identity, Lake, Origin } from '../estate';
+
+/** What follows from a principal's name. */
+export interface Member {
+  /** Absent when its ARN is not known before deploy. */
+  readonly kind?: PrincipalKind;
+  /** A permission set has a role in each account that names it. */
+  readonly accounts: readonly string[];
+  /** Whether IAM signs it in, so that it is one of all the principals of its account. */
+  readonly isIam: boolean;
+  /** Itself, and the groups that it is sure to be in. */
+  readonly grantees: readonly string[];
+}
+
+const IAM_KINDS: readonly (PrincipalKind | undefined)[] = [undefined, 'role', 'user', 'saml', 'permissionSet', 'allInAccount'];
+
+/** An organization, an OU or a group of people: no source lists its members. */
+export function isUnlistedGroup(principal: string): boolean {
+  return /:(?:organization|ou|group)\//.test(principal);
+}
+
+/** Who the principals are: their accounts, groups, attributes and names. */
+export class Directory {
+  public readonly principals = once(() => {
+    const named = new Set(this.identities().keys());
+    for (const lake of this.estate.lakes) {
+      for (const { statement } of lake.statements) if ('principal' in statement) named.add(statement.principal);
+      for (const admin of [...this.admins(lake).keys(), ...this.readOnlyAdmins(lake).keys()]) named.add(admin);
+    }
+    return sortedSet(named);
+  });
+
+  public readonly admins = oncePer((lake: Lake) => this.listed(lake, 'admins'));
+  public readonly readOnlyAdmins = oncePer((lake: Lake) => this.listed(lake, 'readOnlyAdmins'));
+
+  public readonly grantsByPrincipal = once(() => {
+    const grants = new Map<string, Placed[]>();
+    for (const lake of this.estate.lakes) {
+      for (const { statement, origin } of lake.statements) {
+        if (statement.kind === 'grant') getOrCreate(grants, statement.principal, () => []).push({ statement, origin, lake });
+      }
+    }
+    return grants;
+  });
+
+  private readonly identities = once(() => {
+    const identities = new Map<string, { identity: Identity; lake: Lake }>();
+    for (const lake of this.estate.lakes) {
+      for (const identity of lake.identities) {
+        const earlier = identities.get(identity.principal);
+        identities.set(identity.principal, earlier ? { ...earlier, identity: unite(earlier.identity, identity) } : { identity, lake });
+      }
+    }
+    return identities;
+  });
+
+  private readonly members = new Map<string, Member>();
+  private readonly byAccount = once(() => groupBy(
+    Array.from(this.identities().values(), ({ identity }) => identity), ({ principal }) => this.member(principal).accounts[0]));
+
+  private readonly satisfying = new Map<string, string[]>();
+  private readonly names = once(() => uniqueNames(this.principals(), (principal) => this.identity(principal)));
+
+  constructor(private readonly estate: Estate, private readonly inventory: Inventory) {}
+
+  public identity(principal: string): Identity | undefined {
+    return this.identities().get(principal)?.identity;
+  }
+
+  public identitiesIn(account: string): readonly Identity[] {
+    return this.byAccount().get(account) ?? [];
+  }
+
+  public nameOf(principal: string): string {
+    return this.names().get(principal) ?? principal;
+  }
+
+  public member(principal: string): Member {
+    return getOrCreate(this.members, principal, () => {
+      const { kind, account } = parsePrincipal(principal) ?? {};
+      const isIam = IAM_KINDS.includes(kind);
+      const accounts = account === undefined ? (isIam ? this.accountsNaming(principal) : []) : [account];
+      return { kind, accounts, isIam, grantees: [...new Set([principal, ...(isIam ? accounts.map(allInAccount) : [])])] };
+    });
+  }
+
+  /** A principal's IAM tag: null when it has none, undefined when that is not known. IAM compares the keys without regard to case. */
+  public attribute(principal: string, key: string): string | null | undefined {
+    const identity = this.identity(principal);
+    if (!identity) return undefined;
+    if (identity.tags.has(key)) return identity.tags.get(key);
+    const inOtherCase = [...identity.tags.keys()].some((other) => other.toLowerCase() === key.toLowerCase());
+    return identity.complete && !inOtherCase ? null : undefined;
+  }
+
+  /** Whether a statement with this condition applies. Undefined when that is not known. */
+  public meets(who: Who, condition: string | undefined): boolean | undefined {
+    if (condition === undefined) return true;
+    if (who.condition !== undefined || this.member(who.principal).kind === 'allInAccount') return who.condition === condition;
+    return satisfies(condition, (key) => {
+      const value = this.attribute(who.principal, key);
+      return value?.includes('${') ? undefined : value;
+    });
+  }
+
+  /** The known roles and users of a group that satisfy a condition. */
+  public satisfiers(group: string, condition: string): readonly string[] {
+    const { kind, accounts } = this.member(group);
+    return kind !== 'allInAccount' ? [] : getOrCreate(this.satisfying, `${group} ${condition}`, () => this.identitiesIn(accounts[0])
+      .filter((identity) => this.meets({ principal: identity.principal }, condition))
+      .map((identity) => identity.principal));
+  }
+
+  private accountsNaming(principal: string): string[] {
+    const defined = this.identities().get(principal);
+    if (defined) return [defined.lake.account];
+    const granting = (this.grantsByPrincipal().get(principal) ?? []).map(({ lake }) => lake);
+    const administered = this.estate.lakes.filter((lake) => this.admins(lake).has(principal));
+    return sortedSet([...granting, ...administered].map((lake) => lake.account));
+  }
+
+  private listed(lake: Lake, field: 'admins' | 'readOnlyAdmins'): Map<string, Origin> {
+    return new Map(this.inventory.factsOf(lake).settings.flatMap(({ statement, origin }) => (statement[field] ?? []).map((admin) => [admin, origin])));
+  }
+}
+
+function unite(a: Identity, b: Identity): Identity {
+  return {
+    principal: a.principal,
+    names: [...new Set([...a.names, ...b.names])],
+    tags: new Map([...a.tags, ...b.tags]),
+    policies: [...a.policies, ...b.policies],
+    complete: a.complete || b.complete,
+  };
+}
+
+/** The ways to write a principal, shortest first. */
+function spellings(principal: string, identity: Identity | undefined): string[] {
+  const unresolved = /^\$\{([^}]*?)(?:\.Arn)?\}$/.exec(principal)?.[1];
+  if (unresolved !== undefined) {
+    const names = [...identity?.names ?? []].sort((a, b) => a.length - b.length);
+    return [names[0] ?? unresolved, names.find((name) => name.includes('/')) ?? unresolved, unresolved];
+  }
+  const [, account, name] = /^arn:.*:iam::(.*):(?:role|user)\/(?:[^$]*\/)?([^/]+)$/.exec(principal) ?? [];
+  return name === undefined ? [] : [name, `${name} (${account})`];
+}
+
+function uniqueNames(principals: readonly string[], identityOf: (principal: string) => Identity | undefined): Map<string, string> {
+  const candidates = principals.map((principal) => [...new Set([...spellings(principal, identityOf(principal)), principal])]);
+  const uses = new Map<string, number>();
+  for (const name of candidates.flat()) uses.set(name, (uses.get(name) ?? 0) + 1);
+  return new Map(principals.map((principal, i) => [principal, candidates[i].find((name) => uses.get(name) === 1) ?? principal]));
+}

@@ -1,0 +1,219 @@
+import { assumptionsAbout } from './assumptions';
+import { Directory, isUnlistedGroup } from './directory';
+import { Holdings } from './holdings';
+import type { Holding } from './holdings';
+import { databasesOf, Inventory } from './inventory';
+import type { Owner, Placed } from './inventory';
+import { once, oncePer } from './memo';
+import { OptIns } from './opt-ins';
+import { Resources } from './resources';
+import type { ResolvedTable } from './resources';
+import { databaseSubject, tableSubject } from './securables';
+import type { Subject } from './securables';
+import { SelfGrants } from './self-grants';
+import { isInCatalog, matchesTable, TagPolicies } from './tag-policies';
+import type { Access, DatabaseAccess, Evaluator, GovernedDatabase, GovernedTable, InRegion, SelfGrant, Tags, Who } from './types';
+import { tableAccess, unitedPermissions } from './union';
+import { distinctUnknowns, touches, Unknowns } from './unknowns';
+import { keyOf, sortedBy } from '../../model/collections';
+import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
+import { isNestedCatalog } from '../../model/targets';
+import type { DatabaseRef, TableRef, TagExpression, TagPolicyTarget, Target } from '../../model/targets';
+import type { Estate, Identity, Unknown } from '../estate';
+
+/** Indexes an estate, in time that grows with its size. Answers are worked out as they are asked for. */
+export function evaluate(estate: Estate): Evaluator {
+  return new LazyEvaluator(estate);
+}
+
+class LazyEvaluator implements Evaluator {
+  private readonly inventory: Inventory;
+  private readonly resources: Resources;
+  private readonly policies: TagPolicies;
+  private readonly directory: Directory;
+  private readonly holdings: Holdings;
+  private readonly optIns: OptIns;
+  private readonly selfGranting: SelfGrants;
+  private readonly unknowns: Unknowns;
+
+  private readonly subject = oncePer((table: ResolvedTable) => tableSubject(table, this.policies));
+  private readonly entries = once(() => this.inventory.owners.flatMap(databasesOf));
+  private readonly allDatabases = once(() => inOrder(this.entries().map(this.resources.describeDatabase)));
+  private readonly allTables = once(() => inOrder(this.entries().flatMap((entry) => Array.from(entry.tables.values(), this.resources.describeTable))));
+  private readonly unlistedGroups = once(() => this.principals().filter(isUnlistedGroup));
+  private readonly openTables = oncePer((owner: Owner) => this.tablesOf(owner).filter((table) => table.iamAccess === 'open'));
+
+  constructor(public readonly estate: Estate) {
+    this.inventory = new Inventory(estate);
+    this.resources = new Resources(this.inventory);
+    this.policies = new TagPolicies(this.inventory, this.resources);
+    this.directory = new Directory(estate, this.inventory);
+    this.holdings = new Holdings(estate, this.directory);
+    this.optIns = new OptIns(this.inventory, this.directory);
+    this.selfGranting = new SelfGrants(this.directory);
+    this.unknowns = new Unknowns(estate.unknown);
+  }
+
+  public databases(): readonly GovernedDatabase[] {
+    return this.allDatabases();
+  }
+
+  public database(ref: InRegion<DatabaseRef>): GovernedDatabase {
+    return this.resources.describeDatabase(this.resources.databaseEntry(ref));
+  }
+
+  public tables(database?: InRegion<DatabaseRef>): readonly GovernedTable[] {
+    if (!database) return this.allTables();
+    return inOrder(this.inventory.databasesAt(database).flatMap((entry) => Array.from(entry.tables.values(), this.resources.describeTable)));
+  }
+
+  public table(ref: InRegion<TableRef>): ResolvedTable {
+    return this.resources.table(ref);
+  }
+
+  public follow(ref: InRegion<TableRef>): GovernedTable {
+    const table = this.table(ref);
+    const link = table.link ?? table.entry.database.definition?.link;
+    return link ? this.table({ table: table.table, ...link, region: link.region ?? table.region }) : table;
+  }
+
+  public tablesReachedBy(target: Target, region?: string): readonly ResolvedTable[] {
+    if ('table' in target) return this.inventory.databasesAt({ ...target, region }).map((entry) => this.resources.tableIn(entry, target.table));
+    if (target.kind === 'allTables') return this.inventory.databasesAt({ ...target, region }).flatMap((entry) => this.resources.everyTableIn(entry));
+    return this.inventory.ownersOf(target.catalog, region).flatMap((owner) => {
+      if (target.kind === 'tagPolicy') return target.resourceType === 'TABLE' ? this.policies.tablesMatching(target, owner) : [];
+      return target.kind === 'catalog' && isNestedCatalog(target.catalog) ? this.tablesOf(owner).filter((one) => isInCatalog(one, target.catalog)) : [];
+    });
+  }
+
+  public expressionOf(target: TagPolicyTarget, region?: string): TagExpression | undefined {
+    return this.policies.expressionOf(target, this.resources.databaseEntry({ catalog: target.catalog, database: '', region }).owner);
+  }
+
+  public principals(): readonly string[] {
+    return this.directory.principals();
+  }
+
+  public identity(principal: string): Identity | undefined {
+    return this.directory.identity(principal);
+  }
+
+  public accountOf(principal: string): string | undefined {
+    return this.directory.member(principal).accounts[0];
+  }
+
+  public nameOf(principal: string): string {
+    return this.directory.nameOf(principal);
+  }
+
+  public grantsTo(principal: string): readonly Placed[] {
+    return this.directory.member(principal).grantees.flatMap((grantee) => this.directory.grantsByPrincipal().get(grantee) ?? []);
+  }
+
+  public access(who: string | Who, ref: InRegion<TableRef>): Access {
+    return this.accessOn(asWho(who), this.table(ref));
+  }
+
+  public accessTo(ref: InRegion<TableRef>): Access[] {
+    const table = this.table(ref);
+    const candidates = this.candidates(this.subject(table), [table.tags, ...table.columnTags.values()]);
+    return candidates.map((who) => this.accessOn(who, table)).filter(isWorthListing);
+  }
+
+  public accessOf(asked: string | Who): Access[] {
+    const who = asWho(asked);
+    const { grantees, accounts } = this.directory.member(who.principal);
+    const grants = [...grantees, ...accounts, ...this.unlistedGroups(), IAM_ALLOWED_PRINCIPALS]
+      .flatMap((grantee) => this.directory.grantsByPrincipal().get(grantee) ?? []);
+    const tables = new Set([
+      ...grants.flatMap(({ statement, lake }) => this.tablesReachedBy(statement.target, lake.region)),
+      ...this.inventory.owners.flatMap((owner) => (this.holdings.isLetInByIam(who, owner) ? this.openTables(owner) : [])),
+    ]);
+    return inOrder(tables).map((table) => this.accessOn(who, table)).filter(isWorthListing);
+  }
+
+  public databaseAccess(asked: string | Who, ref: InRegion<DatabaseRef>): DatabaseAccess {
+    const who = asWho(asked);
+    const database = this.database(ref);
+    const { via, unknown } = this.holding(who, this.databaseSubject(ref), database);
+    return { ...who, database, ...unitedPermissions(via), via, unknown };
+  }
+
+  public accessToDatabase(ref: InRegion<DatabaseRef>): DatabaseAccess[] {
+    return this.candidates(this.databaseSubject(ref), [this.database(ref).tags]).map((who) => this.databaseAccess(who, ref)).filter(isWorthListing);
+  }
+
+  public selfGrants(ref: InRegion<TableRef>): SelfGrant[] {
+    const table = this.table(ref);
+    const matched = (name: string): boolean => {
+      const expression = this.expressionOf({ kind: 'tagPolicy', catalog: table.catalog, resourceType: 'TABLE', name }, table.region);
+      return !expression || matchesTable(expression, table);
+    };
+    return this.selfGranting.on(table, matched, (principal) => this.databaseAccess(principal, table));
+  }
+
+  public unknownOn(ref: InRegion<TableRef>): Unknown[] {
+    const table = this.table(ref);
+    const on = this.subject(table);
+    const accounts = (): (string | undefined)[] => [on.owner.account, on.owner.lake?.account, ...this.holdings.recipients(on).map((lake) => lake.account)];
+    return distinctUnknowns([...this.unknowns.on(accounts, table.database, table.table), ...this.accessTo(table).flatMap(({ unknown }) => unknown)]);
+  }
+
+  public assumptions(tables: readonly GovernedTable[]): string[] {
+    return assumptionsAbout(tables.map((table) => this.table(table)), this.holdings);
+  }
+
+  private tablesOf(owner: Owner): ResolvedTable[] {
+    return databasesOf(owner).flatMap((database) => this.resources.everyTableIn(database));
+  }
+
+  private databaseSubject(ref: InRegion<DatabaseRef>): Subject {
+    return databaseSubject(this.database(ref), this.resources.databaseEntry(ref), this.policies);
+  }
+
+  private accessOn(who: Who, table: ResolvedTable): Access {
+    return tableAccess(who, table, this.holding(who, this.subject(table), table));
+  }
+
+  private holding(who: Who, on: Subject, resource: GovernedDatabase | ResolvedTable): Holding & { optedIn: boolean } {
+    const { optedIn, doubts } = this.optIns.stateOf(who, on.owner, on.scopes, on.covers);
+    const holding = this.holdings.of(who, on, optedIn);
+    const member = this.directory.member(who.principal);
+    const accounts = (): (string | undefined)[] => [on.owner.account, on.owner.lake?.account, ...member.accounts];
+    const unresolved = this.unknowns.on(accounts, resource.database, 'table' in resource ? resource.table : undefined);
+    const unknown = [...holding.unknown, ...(holding.decidedBy === 'iam' ? doubts : []), ...unresolved.filter((one) => touches(one, member))];
+    return { ...holding, optedIn, unknown: unknown.length > 1 ? distinctUnknowns(unknown) : unknown };
+  }
+
+  /** Everyone who may hold something on a table or database in their own name, sorted. */
+  private candidates(on: Subject, tagSets: readonly Tags[]): Who[] {
+    const named = on.scopes.flatMap((scope) => (scope === on.owner ? catalogGrants(on.owner) : scope.grants));
+    const found = new Map<string, Who>();
+    const add = (principal: string, condition?: string): unknown => (
+      found.set(`${principal}\0${condition ?? ''}`, condition === undefined ? { principal } : { principal, condition }));
+    for (const grant of [...named, ...this.policies.grantsMatching(on.owner, tagSets)]) {
+      if (!on.reach(grant)) continue;
+      const { principal, condition } = grant.statement;
+      add(principal, this.directory.member(principal).kind === 'allInAccount' ? condition : undefined);
+      if (condition !== undefined) for (const member of this.directory.satisfiers(principal, condition)) add(member);
+    }
+    for (const lake of this.holdings.recipients(on)) for (const admin of this.directory.admins(lake).keys()) add(admin);
+    if (on.iamAccess === 'open') add(IAM_ALLOWED_PRINCIPALS);
+    return [...found.keys()].sort().map((key) => found.get(key)!);
+  }
+}
+
+const catalogGrants = oncePer((owner: Owner): Placed[] => owner.grants.filter(({ statement }) => statement.target.kind === 'catalog'));
+
+function asWho(who: string | Who): Who {
+  if (typeof who === 'string') return { principal: who };
+  return who.condition === undefined ? { principal: who.principal } : { principal: who.principal, condition: who.condition };
+}
+
+function isWorthListing({ via, unknown }: Access | DatabaseAccess): boolean {
+  return unknown.length > 0 || via.some(({ kind }) => kind !== 'admin');
+}
+
+function inOrder<R extends GovernedDatabase | GovernedTable>(resources: Iterable<R>): R[] {
+  return sortedBy(resources, (one) => keyOf(one.catalog, one.database, 'table' in one ? one.table : '', one.region));
+}

@@ -1,0 +1,152 @@
+import { describeCondition } from './conditions';
+import { isUnlistedGroup } from './directory';
+import type { Directory } from './directory';
+import { isLive, madeTo } from './inventory';
+import type { Owner, Placed, Scope } from './inventory';
+import { oncePer } from './memo';
+import { capped, isReason, unknownAbout } from './reach';
+import type { Reach } from './reach';
+import { ALL_ROWS } from './rows';
+import type { IamAccess, Reason, Who } from './types';
+import { sortedSet } from '../../model/collections';
+import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
+import type { Estate, Lake, Unknown } from '../estate';
+
+/** A table or a database, as far as deciding who holds what on it goes. */
+export interface Securable {
+  readonly owner: Owner;
+  /** Where the grants that may reach it are filed. */
+  readonly scopes: readonly Scope[];
+  readonly iamAccess: IamAccess;
+  readonly enforced: boolean;
+  /** What ALL gives on it. */
+  readonly everything: Pick<Reason, 'permissions' | 'columns'>;
+  reach(grant: Placed): Reach;
+}
+
+export interface Holding {
+  readonly via: Reason[];
+  readonly dormant: Reason[];
+  readonly unknown: Unknown[];
+  decidedBy: 'grants' | 'iam';
+}
+
+const IMPLICIT = { grantable: [], withheld: [], columns: [], rows: ALL_ROWS };
+
+/** Gathers what gives a principal something on a table or database: its grants, its groups', shares, and implicit rights. */
+export class Holdings {
+  private readonly openGroups = oncePer((scope: Scope) => {
+    const grantees = sortedSet(scope.grants.map(({ statement }) => statement.principal).filter(isUnlistedGroup));
+    const isOrganization = (principal: string): boolean => this.directory.member(principal).kind?.startsWith('organization') ?? false;
+    return { organizations: grantees.filter(isOrganization), groups: grantees.filter((principal) => !isOrganization(principal)) };
+  });
+
+  constructor(private readonly estate: Estate, private readonly directory: Directory) {}
+
+  public of(who: Who, on: Securable, optedIn: boolean): Holding {
+    const holding: Holding = { via: [], dormant: [], unknown: [], decidedBy: 'grants' };
+    const member = this.directory.member(who.principal);
+    for (const grant of grantsTo(on, who.principal === IAM_ALLOWED_PRINCIPALS ? [] : member.grantees)) this.addGrant(holding, who, on, grant);
+    this.addShares(holding, who, on);
+    this.addDoubtfulGroups(holding, who, on);
+    if (!optedIn && this.isLetInByIam(who, on.owner)) addIamAccess(holding, on);
+    if (holding.via.length === 0) this.addAdmin(holding, who, on);
+    return holding;
+  }
+
+  /** The lakes of other accounts that hold something of the owner's, directly or as members of an organization. */
+  public recipients(on: Securable): Lake[] {
+    return this.estate.lakes.filter((lake) => lake !== on.owner.lake && lake.region === on.owner.region && this.sharesTo(lake, on).length > 0);
+  }
+
+  public organizationsOn(on: Pick<Securable, 'scopes'>): string[] {
+    return on.scopes.flatMap((scope) => this.openGroups(scope).organizations);
+  }
+
+  public isLetInByIam({ principal }: Who, owner: Owner): boolean {
+    const { isIam, accounts } = this.directory.member(principal);
+    return principal === IAM_ALLOWED_PRINCIPALS
+      || (isIam && (accounts.length === 0 || accounts.some((account) => account === owner.account || account === owner.lake?.account)));
+  }
+
+  private addGrant(holding: Holding, who: Who, on: Securable, grant: Placed): void {
+    const { condition } = grant.statement;
+    const applies = this.directory.meets(who, condition);
+    const reach = applies === false ? undefined : on.reach(grant);
+    if (reach === undefined) return;
+    if (!isReason(reach)) {
+      holding.unknown.push(reach);
+    } else if (applies === undefined) {
+      holding.unknown.push(unknownAbout(grant, `Whether ${who.principal} satisfies ${describeCondition(condition!)} is not known.`));
+    } else if (grant.lake === on.owner.lake) {
+      holding.via.push(reach);
+    } else if (!on.owner.lake) {
+      holding.via.push(reach);
+      holding.unknown.push(unknownAbout(grant, `Account ${on.owner.account} is not among the sources. What it shares caps this grant.`));
+    } else {
+      for (const share of this.sharesTo(grant.lake, on)) {
+        const within = isReason(share) ? capped(reach, share) : undefined;
+        if (within) holding.via.push(within);
+        if (!isReason(share)) holding.unknown.push(share);
+      }
+    }
+  }
+
+  /** An account that uses the owner's data is taken to be in the organizations that the owner shares it with. */
+  private sharesTo(lake: Lake, on: Securable): (Reason | Unknown)[] {
+    return ownersGrants(on, [lake.account, ...(on.owner.recipients.has(lake) ? this.organizationsOn(on) : [])]);
+  }
+
+  /** A recipient's admins hold what it received. Without the recipient among the sources, any of its principals may. */
+  private addShares(holding: Holding, who: Who, on: Securable): void {
+    const { accounts, kind } = this.directory.member(who.principal);
+    for (const account of accounts) {
+      if (account === on.owner.account || account === on.owner.lake?.account) continue;
+      const lake = this.estate.lakes.find((one) => one.account === account && one.region === on.owner.region);
+      if (lake && this.directory.admins(lake).has(who.principal)) {
+        for (const share of this.sharesTo(lake, on)) {
+          if (isReason(share)) holding.via.push({ ...share, kind: 'recipientAdmin' });
+          else holding.unknown.push(share);
+        }
+      } else if (!lake || kind === 'account') {
+        for (const share of ownersGrants(on, [...(kind === 'account' ? [] : [account]), ...this.organizationsOn(on)])) {
+          const why = `What is shared with ${isReason(share) ? share.grant!.principal : share.principal} may reach ${who.principal}: the sources do not say.`;
+          holding.unknown.push({ reason: why, origin: share.origin, principal: who.principal });
+        }
+      }
+    }
+  }
+
+  private addDoubtfulGroups(holding: Holding, { principal }: Who, on: Securable): void {
+    const { kind, isIam } = this.directory.member(principal);
+    if ((isIam && kind !== 'saml') || !principal.includes(':user/')) return;
+    const groups = on.scopes.flatMap((scope) => this.openGroups(scope).groups).filter((group) => this.directory.member(group).kind === kind);
+    for (const grant of grantsTo(on, sortedSet(groups))) {
+      if (on.reach(grant)) holding.unknown.push(unknownAbout(grant, `Whether ${principal} is in ${grant.statement.principal} is not known.`));
+    }
+  }
+
+  private addAdmin(holding: Holding, { principal }: Who, { owner: { lake } }: Securable): void {
+    const origin = lake && (this.directory.admins(lake).get(principal) ?? this.directory.readOnlyAdmins(lake).get(principal));
+    if (origin) holding.via.push({ ...IMPLICIT, kind: 'admin', origin, permissions: ['DESCRIBE'] });
+  }
+}
+
+function grantsTo(on: Securable, principals: readonly string[]): Placed[] {
+  return on.scopes.flatMap((scope) => madeTo(scope.grants, principals));
+}
+
+function ownersGrants(on: Securable, principals: readonly string[]): (Reason | Unknown)[] {
+  return grantsTo(on, [...new Set(principals)]).flatMap((grant) => (grant.lake === on.owner.lake ? on.reach(grant) ?? [] : []));
+}
+
+function addIamAccess(holding: Holding, on: Securable): void {
+  const grants = grantsTo(on, [IAM_ALLOWED_PRINCIPALS]).filter((grant) => !(on.enforced && isLive(grant)));
+  const reasons = grants.map((grant) => on.reach(grant)).filter(isReason).map((reason): Reason => ({ ...reason, kind: 'iam' }));
+  if (on.iamAccess === 'open') {
+    holding.decidedBy = 'iam';
+    holding.dormant.push(...holding.via.splice(0));
+    if (!reasons.some(({ grant }) => grant!.permissions.includes('ALL'))) reasons.push({ ...IMPLICIT, ...on.everything, kind: 'iam' });
+  }
+  holding.via.push(...reasons);
+}

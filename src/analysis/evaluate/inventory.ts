@@ -1,0 +1,203 @@
+import { oncePer } from './memo';
+import type { InRegion } from './types';
+import { getOrCreate, groupBy } from '../../model/collections';
+import { hasPlaceholder } from '../../model/names';
+import type {
+  AssignmentStatement, ExpressionStatement, FilterStatement, GrantStatement, LocationStatement, OptInStatement, OptOutStatement, SettingsStatement,
+  Statement,
+} from '../../model/statements';
+import { accountOfCatalog } from '../../model/targets';
+import type { DatabaseRef, TableRef, Target } from '../../model/targets';
+import type { Database, Declared, Estate, Lake, Table } from '../estate';
+
+/** A statement and the lake that makes it, which for shared data is not the owner's. */
+export interface Placed<S extends Statement = GrantStatement> extends Declared<S> {
+  readonly lake: Lake;
+}
+
+/** The grants and opt-ins that name a table, a database, or anything wider. */
+export interface Scope {
+  readonly grants: Placed[];
+  readonly optIns: Placed<OptInStatement>[];
+}
+
+interface Entry<Definition> extends Scope {
+  definition?: Definition;
+  enforced: boolean;
+  /** On a table, its columns' too. */
+  readonly assignments: Declared<AssignmentStatement>[];
+}
+
+export interface TableEntry extends Entry<Table> {
+  readonly name: string;
+  readonly database: DatabaseEntry;
+  readonly filters: Placed<FilterStatement>[];
+}
+
+export interface DatabaseEntry extends Entry<Database> {
+  readonly ref: DatabaseRef;
+  readonly owner: Owner;
+  readonly tables: Map<string, TableEntry>;
+}
+
+/** The catalogs of one account in one Region. */
+export interface Owner extends Scope {
+  readonly account: string;
+  readonly region: string;
+  /** Absent when the account is not among the sources. */
+  lake?: Lake;
+  /** The other lakes that grant on its data or link to it. */
+  readonly recipients: Set<Lake>;
+  readonly catalogs: Map<string, Map<string, DatabaseEntry>>;
+}
+
+/** What a lake says about itself. */
+export interface LakeFacts {
+  readonly settings: Declared<SettingsStatement>[];
+  readonly locations: Declared<LocationStatement>[];
+  readonly expressions: Declared<ExpressionStatement>[];
+  readonly optOuts: Declared<OptOutStatement>[];
+}
+
+/** Files every statement under what it names, in one pass. Nothing is evaluated here. */
+export class Inventory {
+  public readonly owners: Owner[] = [];
+  private readonly regions = new Map<string, Map<string, Owner>>();
+  private readonly facts = new Map<Lake, LakeFacts>();
+  private readonly accounts = new Map<string, string>();
+
+  constructor(estate: Estate) {
+    for (const lake of estate.lakes) this.owner(lake.account, lake.region).lake = lake;
+    for (const lake of estate.lakes) this.fileLinks(lake);
+    for (const lake of estate.lakes) {
+      for (const definition of lake.databases) define(this.fileDatabase(lake, definition), definition);
+      for (const definition of lake.tables) define(this.fileTable(lake, definition), definition);
+      const facts = this.factsOf(lake);
+      for (const declared of lake.statements) this.file(declared, lake, facts);
+    }
+  }
+
+  public factsOf(lake: Lake): LakeFacts {
+    return getOrCreate(this.facts, lake, () => ({ settings: [], locations: [], expressions: [], optOuts: [] }));
+  }
+
+  /** The owners of a catalog: one for each Region, unless one is named. */
+  public ownersOf(catalog: string, region?: string): Owner[] {
+    const regions = region === undefined ? [...this.regions.values()] : [this.regions.get(region)];
+    return regions.flatMap((owners) => owners?.get(this.accountOf(catalog)) ?? []);
+  }
+
+  /** The entries of a database: one for each Region that has it. */
+  public databasesAt(ref: InRegion<DatabaseRef>): DatabaseEntry[] {
+    return this.ownersOf(ref.catalog, ref.region).flatMap((owner) => owner.catalogs.get(ref.catalog)?.get(ref.database) ?? []);
+  }
+
+  /** The entry of a database that no source mentions. It is not filed. */
+  public blankDatabase({ catalog, database, region }: InRegion<DatabaseRef>): DatabaseEntry {
+    const [owner] = this.ownersOf(catalog, region);
+    return newDatabase(owner ?? newOwner(this.accountOf(catalog), region ?? ''), { catalog, database });
+  }
+
+  private accountOf(catalog: string): string {
+    return getOrCreate(this.accounts, catalog, () => accountOfCatalog(catalog));
+  }
+
+  private owner(catalog: string, region: string): Owner {
+    const account = this.accountOf(catalog);
+    return getOrCreate(getOrCreate(this.regions, region, () => new Map()), account, () => {
+      const owner = newOwner(account, region);
+      this.owners.push(owner);
+      return owner;
+    });
+  }
+
+  private fileLinks(lake: Lake): void {
+    for (const { link } of [...lake.databases, ...lake.tables]) {
+      if (link && this.accountOf(link.catalog) !== lake.account) this.owner(link.catalog, link.region ?? lake.region).recipients.add(lake);
+    }
+  }
+
+  private fileOwner(lake: Lake, catalog: string): Owner {
+    const owner = this.owner(catalog, lake.region);
+    if (owner.lake === lake || owner.recipients.has(lake)) return owner;
+    // A template that leaves its account open may spell that same account out in a CatalogId.
+    if (!owner.lake && (hasPlaceholder(lake.account) || hasPlaceholder(owner.account))) owner.lake = lake;
+    else owner.recipients.add(lake);
+    return owner;
+  }
+
+  private fileDatabase(lake: Lake, { catalog, database }: DatabaseRef): DatabaseEntry {
+    const owner = this.fileOwner(lake, catalog);
+    return getOrCreate(getOrCreate(owner.catalogs, catalog, () => new Map()), database, () => newDatabase(owner, { catalog, database }));
+  }
+
+  private fileTable(lake: Lake, ref: TableRef): TableEntry {
+    const database = this.fileDatabase(lake, ref);
+    return getOrCreate(database.tables, ref.table, () => newTable(database, ref.table));
+  }
+
+  private fileEntry(lake: Lake, ref: DatabaseRef | TableRef): DatabaseEntry | TableEntry {
+    return 'table' in ref ? this.fileTable(lake, ref) : this.fileDatabase(lake, ref);
+  }
+
+  private fileScope(lake: Lake, target: Target): Scope {
+    return 'database' in target ? this.fileEntry(lake, target) : this.fileOwner(lake, target.catalog);
+  }
+
+  private file({ statement, origin }: Declared, lake: Lake, facts: LakeFacts): unknown {
+    switch (statement.kind) {
+      case 'assignment': return this.fileEntry(lake, statement.target).assignments.push({ statement, origin });
+      case 'grant': return this.fileScope(lake, statement.target).grants.push({ statement, origin, lake });
+      case 'optIn': return this.fileScope(lake, statement.target).optIns.push({ statement, origin, lake });
+      case 'filter': return this.fileTable(lake, statement).filters.push({ statement, origin, lake });
+      case 'presence': return this.fileEntry(lake, statement.target);
+      case 'enforcement': return (this.fileEntry(lake, statement.target).enforced = true);
+      case 'settings': return facts.settings.push({ statement, origin });
+      case 'location': return facts.locations.push({ statement, origin });
+      case 'expression': return facts.expressions.push({ statement, origin });
+      case 'optOut': return facts.optOuts.push({ statement, origin });
+      case 'invitation': return this.fileOwner(lake, statement.producer);
+      case 'tag': return undefined;
+    }
+  }
+}
+
+function newOwner(account: string, region: string): Owner {
+  return { account, region, recipients: new Set(), catalogs: new Map(), grants: [], optIns: [] };
+}
+
+function newDatabase(owner: Owner, ref: DatabaseRef): DatabaseEntry {
+  return { ref, owner, definition: undefined, enforced: false, tables: new Map(), assignments: [], grants: [], optIns: [] };
+}
+
+export function newTable(database: DatabaseEntry, name: string): TableEntry {
+  return { name, database, definition: undefined, enforced: false, filters: [], assignments: [], grants: [], optIns: [] };
+}
+
+function define<D extends Database | Table>(entry: Entry<D>, definition: D): void {
+  if (!entry.definition || isLive(entry.definition)) entry.definition = definition;
+}
+
+export function isLive({ origin }: Pick<Declared, 'origin'>): boolean {
+  return origin.how === 'live';
+}
+
+/** In the order in which they take effect: a deploy overwrites what the account holds. */
+export function liveFirst<D extends Declared>(statements: readonly D[]): readonly D[] {
+  return statements.length < 2 ? statements : [...statements.filter(isLive), ...statements.filter((declared) => !isLive(declared))];
+}
+
+export function databasesOf(owner: Owner): DatabaseEntry[] {
+  return [...owner.catalogs.values()].flatMap((databases) => [...databases.values()]);
+}
+
+type ToPrincipal = Declared<GrantStatement | OptInStatement | OptOutStatement>;
+
+const SHORT_LIST = 16;
+const byPrincipal = oncePer((list: readonly ToPrincipal[]) => groupBy(list, ({ statement }) => statement.principal));
+
+/** The statements of a list that name one of these principals. A long list is indexed on first use. */
+export function madeTo<D extends ToPrincipal>(list: readonly D[], principals: readonly string[]): D[] {
+  if (list.length <= SHORT_LIST) return list.filter(({ statement }) => principals.includes(statement.principal));
+  return principals.flatMap((principal) => (byPrincipal(list).get(principal) ?? []) as D[]);
+}

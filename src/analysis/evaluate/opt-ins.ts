@@ -1,0 +1,56 @@
+import { describeCondition } from './conditions';
+import type { Directory } from './directory';
+import { madeTo } from './inventory';
+import type { Inventory, Owner, Placed, Scope } from './inventory';
+import type { Who } from './types';
+import { describeTarget } from '../../model/describe';
+import type { OptInStatement, OptInTarget } from '../../model/statements';
+import { targetKey } from '../../model/targets';
+import type { Unknown } from '../estate';
+
+/** Amazon DataZone's project roles count as opted in everywhere. */
+const DATAZONE_TAG = 'AmazonDataZoneProject';
+
+export interface OptInState {
+  readonly optedIn: boolean;
+  /** Opt-ins that may apply. */
+  readonly doubts: readonly Unknown[];
+}
+
+/** Whether an opt-in's target takes in the resource. Undefined when that is not known. */
+export type Covers = (target: OptInTarget) => boolean | undefined;
+
+export class OptIns {
+  constructor(private readonly inventory: Inventory, private readonly directory: Directory) {}
+
+  public stateOf(who: Who, owner: Owner, scopes: readonly Scope[], covers: Covers): OptInState {
+    if (this.directory.identity(who.principal)?.tags.has(DATAZONE_TAG)) return { optedIn: true, doubts: [] };
+    const doubts: Unknown[] = [];
+    for (const scope of scopes) {
+      if (scope.optIns.length === 0) continue;
+      for (const optIn of madeTo(scope.optIns, this.namesFor(who, owner))) {
+        const { statement: { target, condition }, origin } = optIn;
+        const verdicts = [!this.isWithdrawn(optIn), covers(target), this.directory.meets(who, condition)];
+        if (verdicts.every(Boolean)) return { optedIn: true, doubts: [] };
+        if (verdicts.includes(false)) continue;
+        const what = `the opt-in on ${describeTarget(target)}${condition === undefined ? '' : ` for ${describeCondition(condition)}`}`;
+        const reason = `Whether ${what} applies to ${who.principal} on a table is not known. Opt it in on the tables too.`;
+        doubts.push({ reason, origin, principal: who.principal });
+      }
+    }
+    return { optedIn: false, doubts };
+  }
+
+  /** The opt-in of a recipient account applies to its admins only. */
+  private namesFor({ principal }: Who, owner: Owner): readonly string[] {
+    const { grantees, accounts } = this.directory.member(principal);
+    const administered = accounts.filter((account) => account !== owner.account
+      && this.inventory.ownersOf(account, owner.region).some(({ lake }) => lake && this.directory.admins(lake).has(principal)));
+    return [...grantees, ...administered];
+  }
+
+  private isWithdrawn({ statement: { principal, target }, lake }: Placed<OptInStatement>): boolean {
+    return madeTo(this.inventory.factsOf(lake).optOuts, [principal])
+      .some(({ statement }) => !statement.target || targetKey(statement.target) === targetKey(target));
+  }
+}

@@ -1,0 +1,131 @@
+import { selected } from './columns';
+import { liveFirst } from './inventory';
+import type { Placed } from './inventory';
+import type { ResolvedTable } from './resources';
+import { ALL_ROWS, bothRows } from './rows';
+import { isInCatalog, matchesTable, matchingColumns } from './tag-policies';
+import type { TagPolicies } from './tag-policies';
+import { OTHER } from './types';
+import type { Reason } from './types';
+import { isWithin } from '../../model/names';
+import { LINK_PERMISSIONS, TABLE_PERMISSIONS, VIEW_PERMISSIONS } from '../../model/permissions';
+import { isAllRows } from '../../model/row-filter';
+import { isNestedCatalog } from '../../model/targets';
+import type { DatabaseRef, FilterTarget, TagPolicyTarget } from '../../model/targets';
+import type { Unknown } from '../estate';
+
+/** What one grant gives on one resource, before any other grant is looked at. */
+export type Reach = Reason | Unknown | undefined;
+
+export function isReason(reach: Reach): reach is Reason {
+  return reach !== undefined && 'permissions' in reach;
+}
+
+const READ_ONLY = ['DESCRIBE', 'SELECT'];
+
+/** The permissions among `possible` that a list amounts to. Any permission implies DESCRIBE. */
+export function expand(permissions: readonly string[], possible: readonly string[]): string[] {
+  const all = permissions.includes('ALL');
+  return possible.filter((one) => one !== 'ALL' && (all || permissions.includes(one) || (one === 'DESCRIBE' && permissions.length > 0)));
+}
+
+export function permissionsOn(table: ResolvedTable): readonly string[] {
+  if (table.link) return LINK_PERMISSIONS;
+  return table.view === 'catalog' ? VIEW_PERMISSIONS : TABLE_PERMISSIONS;
+}
+
+export function isSuperUser({ statement: { target, permissions } }: Placed, resource: DatabaseRef): boolean {
+  return target.kind === 'catalog' && permissions.includes('SUPER_USER') && isNestedCatalog(target.catalog) && isWithin(resource.catalog, target.catalog);
+}
+
+/** What a grant gives on a table. A grant that names a table or database must be one filed under it. */
+export function reachOf(grant: Placed, table: ResolvedTable, policies: TagPolicies): Reach {
+  const { target } = grant.statement;
+  switch (target.kind) {
+    case 'table':
+    case 'allTables': return reason(grant, table, table.allColumns);
+    case 'columns': return reason(grant, table, selected(target.columns, table.allColumns));
+    case 'filter': return throughFilter(grant, target, table);
+    case 'tagPolicy': return target.resourceType === 'TABLE' ? byTags(grant, target, table, policies) : undefined;
+    case 'catalog': {
+      const all = expand(['ALL'], permissionsOn(table));
+      return isSuperUser(grant, table) ? { ...reason(grant, table, table.allColumns, ['ALL']), grantable: all } : undefined;
+    }
+    default: return undefined;
+  }
+}
+
+function reason({ statement, origin }: Placed, table: ResolvedTable, columns: readonly string[], granted = statement.permissions): Reason {
+  const permissions = expand(granted, permissionsOn(table));
+  return {
+    kind: 'grant',
+    grant: statement,
+    origin,
+    permissions,
+    grantable: expand(statement.grantable, permissions),
+    withheld: [],
+    columns: permissions.includes('SELECT') ? withPartitionKeys(columns, table) : [],
+    rows: ALL_ROWS,
+  };
+}
+
+/** Whoever reads any column reads the partition keys: no grant can hide them. */
+function withPartitionKeys(columns: readonly string[], table: ResolvedTable): readonly string[] {
+  if (table.partitionKeys.length === 0 || columns === table.allColumns || columns.every((column) => column === OTHER)) return columns;
+  const readable = new Set([...columns, ...table.partitionKeys]);
+  return table.allColumns.filter((column) => readable.has(column));
+}
+
+function throughFilter(grant: Placed, target: FilterTarget, table: ResolvedTable): Reach {
+  // The other permissions are on the filter itself.
+  if (!grant.statement.permissions.some((permission) => permission === 'SELECT' || permission === 'ALL')) return undefined;
+  const filters = liveFirst(table.entry.filters.filter(({ statement }) => statement.name === target.name));
+  const filter = (filters.filter(({ lake }) => lake === grant.lake).at(-1) ?? filters.at(-1))?.statement;
+  if (!filter) {
+    return unknownAbout(grant, `The filter '${target.name}' of ${target.database}.${target.table} is granted, but the sources do not define it.`);
+  }
+  const rows = isAllRows(filter.rows) ? ALL_ROWS : filter.rows!;
+  return { ...reason(grant, table, selected(filter.columns, table.allColumns), ['SELECT']), rows };
+}
+
+function byTags(grant: Placed, target: TagPolicyTarget, table: ResolvedTable, policies: TagPolicies): Reach {
+  if (!isInCatalog(table, target.catalog)) return undefined;
+  const expression = policies.expressionOf(target, table.entry.database.owner);
+  if (!expression?.length) return unknownExpression(grant, target);
+  if (table.link) return matchesTable(expression, table) ? reason(grant, table, []) : undefined;
+
+  const columns = matchingColumns(expression, table);
+  if (columns.length === 0) return undefined;
+  const whole = reason(grant, table, columns);
+  const present = columns.length - Number(table.columnsKnown && columns.at(-1) === OTHER);
+  if (present === table.columns.length) return whole;
+
+  const kept = (permission: string): boolean => READ_ONLY.includes(permission);
+  const withheld = whole.permissions.filter((permission) => !kept(permission));
+  return { ...whole, permissions: whole.permissions.filter(kept), grantable: whole.grantable.filter(kept), withheld };
+}
+
+export function unknownExpression(grant: Placed, target: TagPolicyTarget): Unknown {
+  return unknownAbout(grant, `${'name' in target ? `The saved expression '${target.name}'` : 'An expression'} is granted, but the sources do not define it.`);
+}
+
+export function unknownAbout({ statement: { principal, target }, origin, lake }: Placed, why: string): Unknown {
+  const on = 'database' in target ? { database: target.database, table: 'table' in target ? target.table : undefined } : {};
+  return { reason: why, origin, account: lake.account, principal, ...on };
+}
+
+/** What a grant in a recipient account gives, within what one of the owner's grants lets that account pass on. */
+export function capped(local: Reason, share: Reason): Reason | undefined {
+  const passable = (permission: string): boolean => share.grantable.includes(permission);
+  const permissions = local.permissions.filter(passable);
+  if (permissions.length === 0) return undefined;
+  const shared = new Set(permissions.includes('SELECT') ? share.columns : []);
+  return {
+    ...local,
+    permissions,
+    grantable: local.grantable.filter(passable),
+    columns: local.columns.filter((column) => shared.has(column)),
+    rows: bothRows(share.rows, local.rows),
+    share: { statement: share.grant!, origin: share.origin! },
+  };
+}

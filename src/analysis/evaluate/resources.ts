@@ -1,0 +1,151 @@
+import { columnsOf } from './columns';
+import { isLive, liveFirst, madeTo, newTable } from './inventory';
+import type { DatabaseEntry, Inventory, Owner, TableEntry } from './inventory';
+import { oncePer } from './memo';
+import { isInside } from './rows';
+import { OTHER } from './types';
+import type { EffectiveTag, GovernedDatabase, GovernedTable, IamAccess, InRegion, Tags } from './types';
+import { getOrCreate, keyOf } from '../../model/collections';
+import { withoutTrailingSlash } from '../../model/names';
+import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
+import type { AssignmentStatement, LocationStatement } from '../../model/statements';
+import { isNestedCatalog } from '../../model/targets';
+import type { DatabaseRef, TableRef } from '../../model/targets';
+import type { Declared, Lake } from '../estate';
+
+/** A table with what the evaluation needs beside what users see. */
+export interface ResolvedTable extends GovernedTable {
+  readonly entry: TableEntry;
+  /** `columns`, and OTHER in any case. */
+  readonly allColumns: readonly string[];
+  /** The tags of the columns that have an assignment of their own. */
+  readonly columnTags: ReadonlyMap<string, Tags>;
+}
+
+const NO_TAGS: Tags = new Map();
+
+/** Works out a database's or table's tags, columns and mode, once, when it is first asked for. */
+export class Resources {
+  public readonly describeDatabase = oncePer((entry: DatabaseEntry): GovernedDatabase => ({
+    ...entry.ref,
+    region: entry.owner.region,
+    origin: entry.definition?.origin,
+    link: entry.definition?.link,
+    tags: withAssignments(NO_TAGS, entry.assignments),
+    iamAccess: statedIamAccess(entry, entry.enforced) ?? (entry.definition ? this.accountDefault(entry) : unlisted(entry.owner)),
+  }));
+
+  public readonly describeTable = oncePer((entry: TableEntry) => this.resolve(entry));
+
+  private readonly blankDatabases = new Map<string, DatabaseEntry>();
+  private readonly blankTables = oncePer((_: DatabaseEntry) => new Map<string, TableEntry>());
+  private readonly registrations = oncePer((lake: Lake) => new Map(
+    liveFirst(this.inventory.factsOf(lake).locations).map((declared) => [withoutTrailingSlash(declared.statement.arn), declared])));
+
+  constructor(private readonly inventory: Inventory) {}
+
+  public databaseEntry(ref: InRegion<DatabaseRef>): DatabaseEntry {
+    return this.inventory.databasesAt(ref)[0]
+      ?? getOrCreate(this.blankDatabases, keyOf(ref.region, ref.catalog, ref.database), () => this.inventory.blankDatabase(ref));
+  }
+
+  public table(ref: InRegion<TableRef>): ResolvedTable {
+    const database = this.inventory.databasesAt(ref).find(({ tables }) => tables.has(ref.table)) ?? this.databaseEntry(ref);
+    return this.tableIn(database, ref.table);
+  }
+
+  public tableIn(database: DatabaseEntry, name: string): ResolvedTable {
+    return this.describeTable(database.tables.get(name) ?? getOrCreate(this.blankTables(database), name, () => newTable(database, name)));
+  }
+
+  /** The tables that the sources name, and OTHER. A link holds no tables of its own. */
+  public everyTableIn(database: DatabaseEntry): ResolvedTable[] {
+    const named = Array.from(database.tables.values(), this.describeTable);
+    return database.definition?.link || database.tables.has(OTHER) ? named : [...named, this.tableIn(database, OTHER)];
+  }
+
+  private resolve(entry: TableEntry): ResolvedTable {
+    const { definition, database } = entry;
+    const tags = withAssignments(this.describeDatabase(database).tags, entry.assignments.filter(({ statement }) => statement.target.kind === 'table'));
+    const columnTags = new Map<string, Tags>();
+    for (const assignment of liveFirst(entry.assignments)) {
+      const { target } = assignment.statement;
+      if (target.kind === 'column') columnTags.set(target.column, withAssignments(columnTags.get(target.column) ?? tags, [assignment]));
+    }
+    const columns = definition?.link ? [] : columnsOf(entry);
+    const named = database.tables.has(entry.name) ? 'named' : 'other';
+    return {
+      catalog: database.ref.catalog,
+      database: database.ref.database,
+      table: entry.name,
+      region: database.owner.region,
+      known: definition ? 'defined' : named,
+      origin: definition?.origin,
+      columns,
+      columnsKnown: columns.at(-1) !== OTHER,
+      partitionKeys: definition?.schema?.partitionKeys.map((key) => key.name) ?? [],
+      link: definition?.link,
+      view: definition?.view,
+      location: definition?.location,
+      registration: this.registrationOf(database.owner, definition?.location),
+      iamAccess: statedIamAccess(entry, entry.enforced || database.enforced) ?? this.tableDefault(entry),
+      filters: entry.filters,
+      tags,
+      tagsOf: (column) => columnTags.get(column)
+        ?? (column.includes('.') ? [...columnTags].find(([struct]) => isInside(column, struct))?.[1] : undefined)
+        ?? tags,
+      entry,
+      allColumns: definition?.link || columns.at(-1) === OTHER ? columns : [...columns, OTHER],
+      columnTags,
+    };
+  }
+
+  /** What a table gets when it is created. One that was there before the sources keeps what it got then. */
+  private tableDefault({ database, definition, name }: TableEntry): IamAccess {
+    if (!database.definition) return unlisted(database.owner);
+    if (!definition && database.tables.has(name) && isLive(database.definition)) return unlisted(database.owner);
+    const { opensNewTables } = database.definition;
+    if (opensNewTables === undefined) return this.accountDefault(database);
+    return opensNewTables ? 'open' : 'closed';
+  }
+
+  private accountDefault({ owner, ref }: DatabaseEntry): IamAccess {
+    // A nested catalog has defaults of its own.
+    const settings = owner.lake && !isNestedCatalog(ref.catalog) ? liveFirst(this.inventory.factsOf(owner.lake).settings) : [];
+    const stated = settings.flatMap(({ statement }) => statement.defaultPermissions ?? []).at(-1);
+    if (stated === undefined) return unlisted(owner);
+    return stated === 'none' ? 'closed' : 'open';
+  }
+
+  private registrationOf({ lake }: Owner, location: string | undefined): Declared<LocationStatement> | undefined {
+    if (!lake || location === undefined) return undefined;
+    const registrations = this.registrations(lake);
+    for (let end = location.length; end > 0; end = location.lastIndexOf('/', end - 1)) {
+      const registration = registrations.get(location.slice(0, end));
+      if (registration) return registration;
+    }
+    return undefined;
+  }
+}
+
+function unlisted({ lake }: Owner): IamAccess {
+  return lake?.complete ? 'closed' : 'assumedClosed';
+}
+
+/** What the statements say outright. An enforcement revokes the grant that the account holds, but not one that a template makes. */
+function statedIamAccess(entry: DatabaseEntry | TableEntry, enforced: boolean): IamAccess | undefined {
+  const grants = madeTo(entry.grants, [IAM_ALLOWED_PRINCIPALS])
+    .filter(({ statement }) => statement.target.kind !== 'allTables' && statement.permissions.includes('ALL'));
+  if (grants.some((grant) => !enforced || !isLive(grant))) return 'open';
+  return enforced || (entry.definition && isLive(entry.definition)) ? 'closed' : undefined;
+}
+
+function withAssignments(inherited: Tags, assignments: readonly Declared<AssignmentStatement>[]): Tags {
+  if (assignments.length === 0) return inherited;
+  const tags = new Map<string, EffectiveTag>(inherited);
+  for (const { statement: { key, value, target }, origin } of liveFirst(assignments)) {
+    const before = tags.get(key);
+    tags.set(key, { value, level: target.kind, origin, overrides: before?.level === target.kind ? before.overrides : before });
+  }
+  return tags;
+}

@@ -1,0 +1,74 @@
+import type { Securable } from './holdings';
+import type { DatabaseEntry } from './inventory';
+import type { Covers } from './opt-ins';
+import { expand, isSuperUser, permissionsOn, reachOf, unknownExpression } from './reach';
+import type { ResolvedTable } from './resources';
+import { ALL_ROWS } from './rows';
+import { isInCatalog, matchesTable, matchesTags } from './tag-policies';
+import type { TagPolicies } from './tag-policies';
+import type { GovernedDatabase, Reason } from './types';
+import { DATABASE_PERMISSIONS, LINK_PERMISSIONS } from '../../model/permissions';
+
+export interface Subject extends Securable {
+  readonly covers: Covers;
+}
+
+export function tableSubject(table: ResolvedTable, policies: TagPolicies): Subject {
+  const { entry } = table;
+  const { owner } = entry.database;
+  return {
+    owner,
+    scopes: [entry, entry.database, owner],
+    iamAccess: table.iamAccess,
+    enforced: entry.enforced || entry.database.enforced,
+    everything: { permissions: expand(['ALL'], permissionsOn(table)), columns: table.allColumns },
+    reach: (grant) => reachOf(grant, table, policies),
+    covers: (target) => {
+      if (target.kind === 'table' || target.kind === 'allTables') return true;
+      // AWS does not say whether an opt-in on a database or catalog takes in its tables.
+      if (target.kind === 'database') return undefined;
+      if (target.kind === 'catalog') return isInCatalog(table, target.catalog) ? undefined : false;
+      // A tag opt-in is made table by table at deploy, so a table added later has none.
+      if (target.resourceType !== 'TABLE' || table.known === 'other' || !isInCatalog(table, target.catalog)) return false;
+      const expression = policies.expressionOf(target, owner);
+      return expression && matchesTable(expression, table);
+    },
+  };
+}
+
+export function databaseSubject(database: GovernedDatabase, entry: DatabaseEntry, policies: TagPolicies): Subject {
+  const { owner } = entry;
+  const possible = database.link ? LINK_PERMISSIONS : DATABASE_PERMISSIONS;
+  const covers: Covers = (target) => {
+    if (target.kind !== 'tagPolicy') return target.kind === 'database';
+    if (target.resourceType !== 'DATABASE' || !isInCatalog(database, target.catalog)) return false;
+    const expression = policies.expressionOf(target, owner);
+    return expression?.length ? matchesTags(expression, database.tags) : undefined;
+  };
+  return {
+    owner,
+    scopes: [entry, owner],
+    iamAccess: database.iamAccess,
+    enforced: entry.enforced,
+    everything: { permissions: expand(['ALL'], possible), columns: [] },
+    covers,
+    reach: (grant) => {
+      const { statement, origin } = grant;
+      const { target } = statement;
+      const giving = (permissions: readonly string[], grantable: readonly string[]): Reason => ({
+        kind: 'grant',
+        grant: statement,
+        origin,
+        permissions: expand(permissions, possible),
+        grantable: expand(grantable, possible),
+        withheld: [],
+        columns: [],
+        rows: ALL_ROWS,
+      });
+      if (isSuperUser(grant, database)) return giving(['ALL'], ['ALL']);
+      const reaches = (target.kind === 'database' || target.kind === 'tagPolicy') && covers(target);
+      if (reaches === undefined && target.kind === 'tagPolicy') return unknownExpression(grant, target);
+      return reaches ? giving(statement.permissions, statement.grantable) : undefined;
+    },
+  };
+}

@@ -1,0 +1,68 @@
+import type { Directory } from './directory';
+import { allowance } from './iam';
+import { madeTo } from './inventory';
+import type { Owner, Placed } from './inventory';
+import { oncePer } from './memo';
+import type { ResolvedTable } from './resources';
+import type { DatabaseAccess, SelfGrant } from './types';
+import { keyOf, sortedBy } from '../../model/collections';
+import { ANY_VALUE } from '../../model/targets';
+import type { Lake } from '../estate';
+
+const GRANT_BY_TAG = 'GRANT_WITH_LF_TAG_EXPRESSION';
+
+function gives({ statement: { permissions } }: Placed, permission: string): boolean {
+  return permissions.includes(permission) || permissions.includes('ALL');
+}
+
+/** Finds who needs nobody's help to get at a table. */
+export class SelfGrants {
+  private readonly administrators = oncePer((lake: Lake): SelfGrant[] => [
+    ...Array.from(this.directory.admins(lake), ([principal, origin]): SelfGrant => ({ principal, how: 'admin', origin })),
+    ...this.directory.identitiesIn(lake.account).flatMap((identity): SelfGrant[] => {
+      const origin = this.directory.admins(lake).has(identity.principal) ? undefined : allowance(identity, 'lakeformation:PutDataLakeSettings', '*')?.origin;
+      return origin ? [{ principal: identity.principal, how: 'settings', origin }] : [];
+    }),
+  ]);
+
+  private readonly stewardship = oncePer((owner: Owner) => owner.grants
+    .filter(({ statement: { target }, lake }) => lake === owner.lake && (target.kind === 'tag' || target.kind === 'expression')));
+
+  constructor(private readonly directory: Directory) {}
+
+  /** `matched` are the saved expressions that reach the table. */
+  public on(table: ResolvedTable, matched: (name: string) => boolean, onDatabase: (principal: string) => DatabaseAccess): SelfGrant[] {
+    const { owner } = table.entry.database;
+    const found = [
+      ...(owner.lake ? this.administrators(owner.lake) : []),
+      ...this.stewardship(owner).flatMap((grant): SelfGrant[] => {
+        const how = this.howBy(grant, table, matched, onDatabase);
+        return how ? [{ principal: grant.statement.principal, how, origin: grant.origin }] : [];
+      }),
+    ];
+    return sortedBy(new Map(found.map((one) => [keyOf(one.principal, one.how), one])).values(), (one) => one.principal);
+  }
+
+  private howBy(
+    grant: Placed, table: ResolvedTable, matched: (name: string) => boolean, onDatabase: (principal: string) => DatabaseAccess,
+  ): SelfGrant['how'] | undefined {
+    const { principal, target } = grant.statement;
+    const tagSets = [table.tags, ...table.columnTags.values()];
+    const readsBy = madeTo(table.entry.database.owner.grants, this.directory.member(principal).grantees)
+      .flatMap((held) => (held.statement.target.kind === 'tagPolicy' && held.statement.target.resourceType === 'TABLE' ? [held.statement.target] : []));
+
+    if (target.kind === 'expression') {
+      if (gives(grant, GRANT_BY_TAG) && matched(target.name)) return 'tagGrantor';
+      const readsByIt = readsBy.some((policy) => 'name' in policy && policy.name === target.name);
+      return readsByIt && gives(grant, 'ALTER') && tagSets.some((tags) => tags.size > 0) ? 'expressionEditor' : undefined;
+    }
+    if (target.kind !== 'tag') return undefined;
+    const values = tagSets.flatMap((tags) => tags.get(target.key)?.value ?? []);
+    if (gives(grant, GRANT_BY_TAG) && values.some((value) => target.values.includes(value) || target.values.includes(ANY_VALUE))) return 'tagGrantor';
+
+    // Assigning a tag takes ASSOCIATE, and every permission on the resource with the grant option.
+    const usesKey = readsBy.some((policy) => 'name' in policy || policy.expression.some(({ key }) => key === target.key));
+    const owns = (): boolean => ['ALTER', 'CREATE_TABLE', 'DROP'].every((permission) => onDatabase(principal).grantable.includes(permission));
+    return gives(grant, 'ASSOCIATE') && usesKey && owns() ? 'tagger' : undefined;
+  }
+}

@@ -1,0 +1,32 @@
+import type { Member } from './directory';
+import { groupBy, keyOf } from '../../model/collections';
+import { IAM_ALLOWED_PRINCIPALS, isWholeAccount } from '../../model/principals';
+import type { Unknown } from '../estate';
+
+/** Finds what the readers could not resolve by the database and table that it may touch. */
+export class Unknowns {
+  private readonly byDatabase: Map<string | undefined, Map<string | undefined, Unknown[]>>;
+
+  constructor(unknown: readonly Unknown[]) {
+    this.byDatabase = new Map(Array.from(groupBy(unknown, (one) => one.database), ([name, list]) => [name, groupBy(list, (one) => one.table)]));
+  }
+
+  /** Those in the given accounts that may touch a table or, without one, the database itself. */
+  public on(accounts: () => readonly (string | undefined)[], database: string, table?: string): Unknown[] {
+    if (this.byDatabase.size === 0) return [];
+    const tables = table === undefined ? [undefined] : [undefined, table];
+    const found = [undefined, database].flatMap((name) => tables.flatMap((one) => this.byDatabase.get(name)?.get(one) ?? []));
+    const involved = found.length > 0 ? accounts() : [];
+    return found.filter(({ account }) => account === undefined || involved.includes(account));
+  }
+}
+
+/** Whether something unknown about one principal, or about any, bears on this one. */
+export function touches({ principal }: Unknown, member: Member): boolean {
+  return principal === undefined || principal === IAM_ALLOWED_PRINCIPALS || member.grantees.includes(principal) || member.accounts.includes(principal)
+    || (principal.startsWith('arn:') && isWholeAccount(principal));
+}
+
+export function distinctUnknowns(unknown: readonly Unknown[]): Unknown[] {
+  return [...new Map(unknown.map((one) => [keyOf(one.reason, one.origin, one.principal), one])).values()];
+}
