@@ -3,26 +3,23 @@ import { factKey, factKeys, factsOf, without } from './facts';
 import { isWhole } from './format';
 import type { Gap, LiveLake } from './format';
 import { UNKNOWN_REGION } from './list-permissions';
+import { sourceNames } from './stacks';
+import type { SourceStack } from './stacks';
 import { withdrawnFacts } from './withdrawn';
 import { groupBy, keyOf } from '../../model/collections';
 import { statementKey } from '../../model/merge';
 import type { Statement } from '../../model/statements';
 import { databaseOf, tableOf, targetKey } from '../../model/targets';
 import type { Declared, Estate, Identity, Lake, Origin, Unknown } from '../estate';
-
-/** A template among the sources, by the name of the stack that it deploys as. */
-export interface SourceStack {
-  readonly name: string;
-  readonly account: string;
-  readonly region: string;
-}
+import { InputError } from '../input-error';
 
 /** One account and Region: what is there, and what the templates say of it. */
 export interface Pair {
   readonly live: LiveLake;
   /** With the values of deployed stacks filled in. Absent when no template is for this lake. */
   readonly declared?: Lake;
-  readonly stacks: ReadonlySet<string>;
+  /** The sources' names for its stacks, by their deployed names. */
+  readonly stacks: ReadonlyMap<string, string>;
 }
 
 export interface Paired {
@@ -43,11 +40,11 @@ export function combine(templates: Estate, live: readonly LiveLake[], stacks: re
 
 export function pair(templates: Estate, sources: readonly LiveLake[], stacks: readonly SourceStack[]): Paired {
   const live = oneForEachLake(sources, [...sources, ...templates.lakes]);
-  const { lakes, unknown } = withDeployedValues(templates, live);
+  const { lakes, unknown } = withDeployedValues(templates, live, stacks);
   const pairs = live.map((lake) => ({
     live: lake,
     declared: lakes.find((declared) => isSameLake(declared, lake)),
-    stacks: new Set(stacks.filter((stack) => isSameLake(stack, lake)).map((stack) => stack.name)),
+    stacks: sourceNames(lake, stacks),
   }));
   return { pairs, rest: { lakes: lakes.filter((lake) => !pairs.some(({ declared }) => declared === lake)), unknown } };
 }
@@ -67,7 +64,7 @@ function oneForEachLake(sources: readonly LiveLake[], known: readonly Placed[]):
   return [...groupBy(placed, (lake) => keyOf(lake.account, lake.region)).values()].map((same) => {
     const [first, second] = same.filter((lake) => lake.takenAt !== undefined);
     if (second) {
-      throw new Error(`${first.file} and ${second.file} are both snapshots of account ${first.account} in ${first.region}. `
+      throw new InputError(`${first.file} and ${second.file} are both snapshots of account ${first.account} in ${first.region}. `
         + "Give one of them, or compare the two with 'lakegov diff'.");
     }
     if (same.length === 1) return same[0];

@@ -1,4 +1,6 @@
 import type { LakeSnapshot } from './format';
+import { sourceNames } from './stacks';
+import type { SourceStack } from './stacks';
 import { mapStrings } from '../../model/collections';
 import { normalize } from '../../model/merge';
 import { fold } from '../../model/names';
@@ -9,12 +11,12 @@ const PLACEHOLDER = /\$\{([^}]*)\}/g;
 const PERMISSION_SET_ROLE = /:role\/aws-reserved\/sso\.amazonaws\.com\/(?:[^/]+\/)?AWSReservedSSO_(.+)_[0-9a-f]{16}$/;
 
 /** The templates, with what they leave to the deploy filled in from the stacks that are deployed already. */
-export function withDeployedValues(templates: Estate, live: readonly LakeSnapshot[]): Estate {
-  const everywhere = unambiguousValues(live);
-  const fillers = new Map(live.map((lake) => [lake, filler(lake, everywhere)]));
+export function withDeployedValues(templates: Estate, live: readonly LakeSnapshot[], stacks: readonly SourceStack[]): Estate {
+  const values = new Map(live.flatMap((lake) => valuesOf(lake, sourceNames(lake, stacks))));
+  const fillers = new Map(live.map((lake) => [lake, filler(lake, values)]));
   const fillerOf = (account?: string, region?: string): Fill => {
     const lake = live.find((candidate) => candidate.account === account && (region === undefined || candidate.region === region));
-    return lake ? fillers.get(lake)! : filler(undefined, everywhere);
+    return lake ? fillers.get(lake)! : filler(undefined, values);
   };
   return {
     lakes: templates.lakes.map((lake) => fillLake(lake, fillerOf(lake.account, lake.region))),
@@ -24,26 +26,20 @@ export function withDeployedValues(templates: Estate, live: readonly LakeSnapsho
 
 type Fill = (text: string) => string;
 
-function valuesOf(lake: LakeSnapshot): [string, string][] {
-  return lake.resources.flatMap(({ stack, logicalId, ref, arn }): [string, string][] => (
-    arn ? [[`${stack}/${logicalId}`, ref], [`${stack}/${logicalId}.Arn`, arn]] : [[`${stack}/${logicalId}`, ref]]));
+function valuesOf(lake: LakeSnapshot, names: ReadonlyMap<string, string>): [string, string][] {
+  return lake.resources.filter(({ stack }) => names.has(stack)).flatMap(({ stack, logicalId, ref, arn }): [string, string][] => {
+    const name = `${names.get(stack)}/${logicalId}`;
+    return arn ? [[name, ref], [`${name}.Arn`, arn]] : [[name, ref]];
+  });
 }
 
-/** For a reference to a stack of another account or Region. Stacks of one name in two of them stay open. */
-function unambiguousValues(live: readonly LakeSnapshot[]): Map<string, string | undefined> {
-  const values = new Map<string, string | undefined>();
-  for (const [name, value] of live.flatMap(valuesOf)) values.set(name, values.has(name) ? undefined : value);
-  return values;
-}
-
-function filler(lake: LakeSnapshot | undefined, everywhere: ReadonlyMap<string, string | undefined>): Fill {
-  const own = new Map(lake && valuesOf(lake));
+function filler(lake: LakeSnapshot | undefined, values: ReadonlyMap<string, string>): Fill {
   const permissionSets = new Map<string, string>();
   for (const { principal } of lake?.identities ?? []) {
     const name = PERMISSION_SET_ROLE.exec(principal)?.[1];
     if (name) permissionSets.set(PERMISSION_SET_PREFIX + name, principal);
   }
-  const value = (placeholder: string, name: string): string => own.get(name) ?? everywhere.get(name) ?? placeholder;
+  const value = (placeholder: string, name: string): string => values.get(name) ?? placeholder;
   return (text) => (text.includes('${') ? text.replace(PLACEHOLDER, value) : permissionSets.get(text) ?? text);
 }
 

@@ -8,6 +8,7 @@ import { normalize } from '../../model/merge';
 import { isAccountId } from '../../model/principals';
 import type { GrantStatement } from '../../model/statements';
 import { accountOfCatalog, targetKey } from '../../model/targets';
+import { InputError } from '../input-error';
 
 const NAME = optional(text);
 const TAG = objectOf({ TagKey: text, TagValues: texts });
@@ -68,7 +69,7 @@ export function grantsOfListing(entries: readonly ListedPermission[], account: s
 /** Saved output of `aws lakeformation list-permissions`, as a snapshot that shows grants and nothing else. */
 export function parseListPermissions(document: Record<string, unknown>, file: string, defaults: Environment): LiveLake {
   const fault = LISTING(document);
-  if (fault) throw new Error(`${file}: ${fault.slice(1)}. Save the output of 'aws lakeformation list-permissions' as it is, without --query.`);
+  if (fault) throw new InputError(`${file}: ${fault.slice(1)}. Save the output of 'aws lakeformation list-permissions' as it is, without --query.`);
   const entries = document.PrincipalResourcePermissions as ListedPermission[];
   const account = defaults.account ?? commonestOwner(entries) ?? UNKNOWN_ACCOUNT;
   const { grants, gaps } = grantsOfListing(entries, account);

@@ -2,6 +2,7 @@ import { SNAPSHOT_VERSION } from './format';
 import type { LakeSnapshot, LiveLake } from './format';
 import { byKind, flag, ifHas, listOf, objectOf, oneOf, optional, text, texts } from './shape';
 import { normalize } from '../../model/merge';
+import { InputError } from '../input-error';
 
 const DATABASE = { catalog: text, database: text };
 const TABLE = { ...DATABASE, table: text };
@@ -63,11 +64,11 @@ const SNAPSHOT = objectOf({
 /** The lakes of a parsed file that says it is a snapshot. */
 export function parseSnapshot(document: Record<string, unknown>, file: string): LiveLake[] {
   if (document.version !== SNAPSHOT_VERSION) {
-    throw new Error(`${file}: the snapshot has version ${JSON.stringify(document.version)}, and this release reads version ${SNAPSHOT_VERSION}. `
+    throw new InputError(`${file}: the snapshot has version ${JSON.stringify(document.version)}, and this release reads version ${SNAPSHOT_VERSION}. `
       + 'Upgrade cdk-lake-governance, or take the snapshot again with this release.');
   }
   const fault = SNAPSHOT(document);
-  if (fault) throw new Error(`${file}: ${fault.slice(1)}. Take the snapshot again with 'lakegov snapshot'.`);
+  if (fault) throw new InputError(`${file}: ${fault.slice(1)}. Take the snapshot again with 'lakegov snapshot'.`);
   return (document.lakes as LakeSnapshot[]).map((lake) => ({
     ...lake,
     file,

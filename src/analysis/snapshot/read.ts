@@ -8,6 +8,7 @@ import { isObject } from './shape';
 import { groupBy, keyOf } from '../../model/collections';
 import { fold } from '../../model/names';
 import type { TableSchema } from '../../model/schema';
+import { InputError } from '../input-error';
 
 /** The lakes of a snapshot or of saved `list-permissions` output. Undefined for any other document. */
 export function readLiveSource(document: unknown, file: string, defaults: Environment = {}): LiveLake[] | undefined {
@@ -21,10 +22,10 @@ export function readSnapshotFile(file: string): LiveLake[] {
   try {
     document = JSON.parse(new TextDecoder().decode(readFileSync(file)));
   } catch (cause) {
-    throw new Error(`${file}: cannot read the snapshot: ${(cause as Error).message}. Write it with 'lakegov snapshot -o FILE'.`);
+    throw new InputError(`${file}: cannot read the snapshot: ${(cause as Error).message}. Write it with 'lakegov snapshot -o FILE'.`);
   }
   const lakes = readLiveSource(document, file);
-  if (!lakes) throw new Error(`${file} is not a snapshot. Write one with 'lakegov snapshot -o FILE'.`);
+  if (!lakes) throw new InputError(`${file} is not a snapshot. Write one with 'lakegov snapshot -o FILE'.`);
   return lakes;
 }
 

@@ -12,7 +12,7 @@ export interface Withdrawn {
 }
 
 /** What `stacks` put in place and no longer declare, by fact key. What another owner claims too stays. */
-export function withdrawnFacts(live: LakeSnapshot, declared: readonly Declared[], stacks: ReadonlySet<string>): Map<string, Withdrawn> {
+export function withdrawnFacts(live: LakeSnapshot, declared: readonly Declared[], stacks: ReadonlyMap<string, string>): Map<string, Withdrawn> {
   const isRedeployed = (claim: Claim): boolean => claim.how !== 'automation' && stacks.has(claim.owner);
   const withdrawn = new Map<string, Withdrawn>();
   if (!live.claims.some(isRedeployed)) return withdrawn;
@@ -23,7 +23,8 @@ export function withdrawnFacts(live: LakeSnapshot, declared: readonly Declared[]
   ]);
   for (const claim of live.claims.filter(isRedeployed)) {
     const present = new Set(declared.flatMap(({ statement, origin }) => (
-      origin.stack === claim.owner && (statement.kind === 'presence' || statement.kind === 'assignment') ? [resourceKey(statement.target)] : [])));
+      origin.stack === stacks.get(claim.owner)
+      && (statement.kind === 'presence' || statement.kind === 'assignment') ? [resourceKey(statement.target)] : [])));
     for (const fact of claim.statements.flatMap(factsOf)) {
       const key = factKey(fact);
       if (!stays.has(key) && !outlivesClaim(fact, claim, present)) withdrawn.set(key, { fact, claim });

@@ -1,0 +1,48 @@
+import { NO_TABLE } from './log';
+import type { AccessLog, TableUse, Times } from './log';
+import { groupBy, keyOf, sortedSet } from '../../model/collections';
+import type { TableRef } from '../../model/targets';
+import { ALL_ROWS } from '../evaluate/rows';
+import type { Evaluator } from '../evaluate/types';
+
+/** A principal that used a table only because it is open to IAMAllowedPrincipals. */
+export interface IamReliance extends TableRef, Pick<Times, 'last'> {
+  readonly principal: string;
+  readonly region: string;
+  readonly engines: readonly string[];
+  /** What its grants would let it read once the table is enforced. */
+  readonly keeps: 'nothing' | 'part';
+}
+
+/**
+ * Who `enforce()` would cut off. Glue marks such calls in the log itself. `planned`, the sources together, adds the uses that
+ * Glue does not mark and drops those that grants cover. `live`, the snapshots alone, says which tables are still open.
+ */
+export function iamReliance(log: AccessLog, planned?: Evaluator, live?: Evaluator): IamReliance[] {
+  const allowed = log.uses.filter((use) => use.outcome !== 'denied');
+  return [...groupBy(allowed, (use) => keyOf(use.principal, use.region, use.catalog, use.database, use.table)).values()].flatMap((uses) => {
+    const [use] = uses;
+    const relies = isOpenTo(use, live) ?? (uses.some(({ outcome }) => outcome === 'iamOnly') || isOpenTo(use, planned));
+    const keeps = relies && (planned ? keptOnceEnforced(use, planned) : 'nothing');
+    if (!keeps || keeps === 'all') return [];
+    const { principal, catalog, database, table, region } = use;
+    const last = sortedSet(uses.map((each) => each.last)).at(-1)!;
+    return [{ principal, catalog, database, table, region, engines: sortedSet(uses.map(({ engine }) => engine)), last, keeps }];
+  });
+}
+
+/** Undefined where the sources do not say. */
+function isOpenTo(use: TableUse, evaluator: Evaluator | undefined): boolean | undefined {
+  if (!evaluator) return undefined;
+  const { iamAccess } = use.table === NO_TABLE ? evaluator.database(use) : evaluator.follow(use);
+  if (iamAccess !== 'open') return iamAccess === 'closed' ? false : undefined;
+  return use.table === NO_TABLE || evaluator.access(use.principal, evaluator.follow(use)).decidedBy === 'iam';
+}
+
+function keptOnceEnforced(use: TableUse, evaluator: Evaluator): IamReliance['keeps'] | 'all' {
+  if (use.table === NO_TABLE) return evaluator.databaseAccess(use.principal, use).via.some(({ kind }) => kind !== 'iam') ? 'all' : 'nothing';
+  const access = evaluator.access(use.principal, evaluator.follow(use));
+  const reads = [...access.via, ...access.dormant].filter(({ kind, columns }) => kind !== 'iam' && columns.length > 0);
+  const whole = new Set(reads.filter(({ rows }) => rows === ALL_ROWS).flatMap(({ columns }) => columns));
+  return access.table.columns.every((column) => whole.has(column)) ? 'all' : reads.length > 0 ? 'part' : 'nothing';
+}

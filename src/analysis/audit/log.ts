@@ -1,0 +1,45 @@
+import type { TableRef } from '../../model/targets';
+
+/**
+ * `vended`: Lake Formation handed out credentials for the data. `metadata`: the definition was read, which is all that
+ * shows of a table whose data Lake Formation does not hand out. `iamOnly`: the same, and Glue noted that the caller had
+ * no Lake Formation permission for it. `denied`: either was refused.
+ */
+export type Outcome = 'vended' | 'metadata' | 'iamOnly' | 'denied';
+
+/** As a use's table: the call was about the database itself. */
+export const NO_TABLE = '';
+
+export interface Times {
+  readonly count: number;
+  /** ISO 8601, in UTC. */
+  readonly first: string;
+  readonly last: string;
+}
+
+export interface Caller {
+  /** As grants name it, or `<account>:<IAM unique id>` for a reader from another account that the log does not name. */
+  readonly principal: string;
+  readonly region: string;
+  readonly engine: string;
+  readonly outcome: Outcome;
+}
+
+export interface TableUse extends Caller, TableRef, Times {}
+
+/** Credentials for an S3 path, with no table named. */
+export interface PathUse extends Caller, Times {
+  readonly path: string;
+}
+
+/** What a CloudTrail log says about access. Its size depends on who used what, not on how often. */
+export interface AccessLog {
+  /** The first and last record of any kind. Absent when there is none. */
+  readonly from?: string;
+  readonly to?: string;
+  readonly records: number;
+  /** The accounts and Regions whose logs were read. */
+  readonly covers: ReadonlyArray<{ readonly account: string; readonly region: string }>;
+  readonly uses: readonly TableUse[];
+  readonly paths: readonly PathUse[];
+}
