@@ -10,4 +10,6 @@ export interface CommandEntry {
 
 export const COMMANDS: readonly CommandEntry[] = [
   { name: 'grants', summary: 'List the grants that are declared', load: () => require('./commands/grants').grants },
+  { name: 'access', summary: 'List who can read which columns and rows', load: () => require('./commands/access').access },
+  { name: 'explain', summary: 'Say why a principal can read a table or column, or why not', load: () => require('./commands/explain').explain },
 ];

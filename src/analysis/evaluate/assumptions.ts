@@ -2,13 +2,14 @@ import type { Holdings } from './holdings';
 import type { ResolvedTable } from './resources';
 import { sortedSet } from '../../model/collections';
 import { shortList } from '../../model/near-miss';
+import type { Estate } from '../estate';
 
 /** What the answers about these tables take for granted, as sentences. */
-export function assumptionsAbout(tables: readonly ResolvedTable[], holdings: Holdings): string[] {
+export function assumptionsAbout(tables: readonly ResolvedTable[], estate: Estate, holdings: Holdings): string[] {
   const databases = new Set(tables.map((table) => table.entry.database));
   const owners = [...new Set(Array.from(databases, (database) => database.owner))];
   const scopes = [...tables.map((table) => table.entry), ...databases, ...owners];
-  const lakes = owners.flatMap((owner) => [...(owner.lake ? [owner.lake] : []), ...owner.recipients]);
+  const lakes = tables.length === 0 ? estate.lakes : owners.flatMap((owner) => [...(owner.lake ? [owner.lake] : []), ...owner.recipients]);
   const sentences: string[] = [];
 
   const unseen = sortedSet(lakes.filter((lake) => !lake.complete).map((lake) => lake.account));

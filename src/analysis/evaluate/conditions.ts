@@ -4,9 +4,9 @@ import { LIMITS } from '../../model/limits';
 export type Attributes = (key: string) => string | null | undefined;
 
 /** Cedar skips a policy whose condition fails to evaluate, as when it reads an attribute that is not there. */
-const FAILED = Symbol('failed');
+const FAILED = null;
 
-type Value = string | boolean | readonly Value[] | typeof FAILED | undefined;
+type Value = string | boolean | typeof FAILED | undefined;
 
 const TOKEN = /"(?:[^"\\]|\\.)*"|context\.iam\.principalTags\.(?:has|get)Tag|\.contains|&&|\|\||[=!]=|\w+|\S/g;
 const MAX_DEPTH = 100;

@@ -160,7 +160,7 @@ class LazyEvaluator implements Evaluator {
   }
 
   public assumptions(tables: readonly GovernedTable[]): string[] {
-    return assumptionsAbout(tables.map((table) => this.table(table)), this.holdings);
+    return assumptionsAbout(tables.map((table) => this.table(table)), this.estate, this.holdings);
   }
 
   private tablesOf(owner: Owner): ResolvedTable[] {

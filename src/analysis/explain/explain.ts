@@ -1,0 +1,159 @@
+import { hasColumn } from './lookup';
+import { missesOf } from './misses';
+import type { Miss } from './misses';
+import { notesOn, obstaclesTo } from './obstacles';
+import type { Obstacle } from './obstacles';
+import { describeColumnList, describeColumns, describeReason, describeRows, describeSelfGrant, describeWho, tableName } from './wording';
+import { groupBy, keyOf } from '../../model/collections';
+import { nearMiss } from '../../model/near-miss';
+import { accountOfCatalog } from '../../model/targets';
+import type { TableRef } from '../../model/targets';
+import type { Unknown } from '../estate';
+import { ALL_ROWS, isInside, rowsOf } from '../evaluate/rows';
+import { OTHER } from '../evaluate/types';
+import type { Access, Evaluator, GovernedTable, InRegion, Reason } from '../evaluate/types';
+import { describeOrigin } from '../origin';
+
+export interface Explanation {
+  /** Whether the principal can read the column or, when none is asked about, any column. */
+  readonly verdict: 'yes' | 'no' | 'unknown';
+  /** Whether Lake Formation lets it, whatever the obstacles and unknowns. */
+  readonly granted: boolean;
+  /** On the table itself, where a link was asked about. */
+  readonly access: Access;
+  readonly headline: string;
+  /** Why, or why not, as sentences. */
+  readonly reasons: readonly string[];
+  readonly obstacles: readonly Obstacle[];
+  /** The smallest changes that together let it read. */
+  readonly fixes: readonly string[];
+  readonly unknown: readonly Unknown[];
+  /** All of the above, for a person. */
+  readonly text: string;
+}
+
+const MOST_MISSES = 3;
+
+/** Why a principal can read a table or one of its columns, or why not. Neither has to exist yet. */
+export function explain(evaluator: Evaluator, principal: string, ref: InRegion<TableRef>, column?: string): Explanation {
+  const asked = evaluator.table(ref);
+  const access = evaluator.access(principal, evaluator.follow(asked));
+  const { table } = access;
+  const who = describeWho(evaluator, access);
+  const granted = column === undefined ? access.columns.size > 0 : rowsOf(access, column) !== undefined;
+  const obstacles = obstaclesTo(evaluator, access, asked);
+  const unknown = [...access.unknown, ...(granted && table.view === 'athena' ? [baseTablesOf(table)] : [])];
+  const verdict = unknown.length > 0 ? 'unknown' : granted && obstacles.length === 0 ? 'yes' : 'no';
+
+  const hidden = column === undefined ? table.columns.filter((one) => !access.columns.has(one)) : granted ? [] : [column];
+  const misses = nearestMisses(evaluator, access, hidden, column === undefined && granted);
+  const reasons = [
+    ...situation(evaluator, access, asked, column),
+    ...(granted ? whyLines(evaluator, access, column) : []),
+    ...misses.map((miss) => miss.text),
+    ...(granted || misses.length > 0 || unknown.length > 0 ? [] : [`No grant to ${who} reaches ${tableName(table)}.`]),
+    ...modeLines(evaluator, access),
+    ...obstacles.map((obstacle) => obstacle.text),
+    ...(column !== undefined && !granted && access.columns.size > 0 ? [`${who} can read: ${describeColumns(access)}.`] : []),
+    ...(granted ? [] : evaluator.selfGrants(table).filter((one) => one.principal === principal)
+      .map((one) => `${who} can grant itself access: it ${describeSelfGrant(one)}.`)),
+    ...notesOn(evaluator, access, asked, granted),
+  ];
+  const fixes = [...(granted ? [] : [misses.find((miss) => miss.fix)?.fix ?? newGrant(evaluator, access, column)]), ...obstacles.map(({ fix }) => fix)];
+  const headline = headlineOf(who, verdict, access, asked, column);
+  const lines = [
+    ...reasons,
+    ...unknown.map(({ reason, origin }) => `Unknown: ${reason}${origin ? ` (${describeOrigin(origin)})` : ''}`),
+    ...fixes.map((fix) => `Fix: ${fix}`),
+  ];
+  const text = [headline, ...lines.flatMap((line) => line.split('\n')).map((line) => `  ${line}`)].join('\n');
+  return { verdict, granted, access, headline, reasons: reasons.map((reason) => reason.replaceAll('\n', ' ')), obstacles, fixes, unknown, text };
+}
+
+function baseTablesOf(view: GovernedTable): Unknown {
+  return { reason: `${tableName(view)} is an Athena view, so reading it also takes SELECT on the tables that it queries.`, origin: view.origin };
+}
+
+function headlineOf(who: string, verdict: Explanation['verdict'], access: Access, asked: GovernedTable, column: string | undefined): string {
+  const name = `${tableName(asked)}${column === undefined ? '' : `.${column}`}`;
+  if (verdict === 'unknown') return `Whether ${who} can read ${name} is not known`;
+  if (verdict === 'no') return `${who} cannot read ${name}`;
+  return `${who} can read ${name}${column === undefined ? `: ${describeColumns(access)}` : ` (${describeRows(rowsOf(access, column)!)})`}`;
+}
+
+/** What is special about the question itself. */
+function situation(evaluator: Evaluator, { table, principal }: Access, asked: GovernedTable, column: string | undefined): string[] {
+  const lines: string[] = [];
+  if (asked !== table) lines.push(`That name leads through a resource link to ${tableName(table)} of account ${accountOfCatalog(table.catalog)}.`);
+  if (table.link) lines.push(`${tableName(table)} is a link itself, and only the first link of a chain is followed.`);
+  if (table.known === 'other') {
+    lines.push(`The sources name no such table. This holds for one that is added to ${table.database} and has only the tags of the database.`);
+  } else if (column !== undefined && (column === OTHER || !hasColumn(table, column))) {
+    lines.push('The sources name no such column. This holds for one that is added to the table and has only the tags of the table.');
+  }
+  if (!evaluator.principals().includes(principal)) {
+    const meant = nearMiss(principal, evaluator.principals());
+    lines.push(`The sources do not mention ${principal}.${meant === undefined ? '' : ` Did you mean ${meant}?`}`);
+  }
+  return lines;
+}
+
+function whyLines(evaluator: Evaluator, access: Access, column: string | undefined): string[] {
+  const { table, principal } = access;
+  const asked = column === undefined || hasColumn(table, column) ? column : OTHER;
+  const reads = ({ columns }: Reason): boolean => columns.some((one) => asked === undefined || isInside(one, asked) || isInside(asked, one));
+  const lines = access.via.filter(reads).flatMap((reason) => {
+    const what = column === undefined ? describeColumnList(reason.columns, table) : 'it';
+    const gives = `The ${describeReason(evaluator, reason, principal)} gives ${what}${reason.rows === ALL_ROWS ? '' : `, in ${describeRows(reason.rows)}`}`;
+    const tags = column === undefined || table.partitionKeys.includes(column) ? [] : matchedTags(evaluator, reason, table, column);
+    const withheld = reason.withheld.length === 0 ? [] : [`It matches only some columns, so it withholds ${reason.withheld.join(', ')}.`];
+    return [tags.length > 0 ? `${gives}:\n${tags.join(', and ')}.` : `${gives}.`, ...withheld];
+  });
+  const isPartial = access.via.some((reason) => reads(reason) && table.columns.some((one) => !reason.columns.includes(one)));
+  if (isPartial && table.partitionKeys.includes(column!)) lines.push(`${column} is a partition key: whoever reads any column reads it too.`);
+  return [...new Set(lines)];
+}
+
+function matchedTags(evaluator: Evaluator, { grant }: Reason, table: GovernedTable, column: string): string[] {
+  const expression = grant?.target.kind === 'tagPolicy' ? evaluator.expressionOf(grant.target, table.region) : undefined;
+  return (expression ?? []).flatMap(({ key }) => {
+    const tag = table.tagsOf(column).get(key);
+    return tag ? [`the ${tag.level} has ${key}=${tag.value}`] : [];
+  });
+}
+
+function modeLines(evaluator: Evaluator, access: Access): string[] {
+  const who = describeWho(evaluator, access);
+  if (access.decidedBy === 'grants') {
+    return access.table.iamAccess === 'open' && access.optedIn ? [`The table is open to IAMAllowedPrincipals, but ${who} is opted in, so its grants decide.`] : [];
+  }
+  const dormant = access.dormant.map((reason) => `The ${describeReason(evaluator, reason, access.principal)} restricts nothing until it is.`);
+  return [`IAM alone decides: the table is open to IAMAllowedPrincipals, and ${who} is not opted in.`, ...dormant];
+}
+
+/** Columns that are hidden for the same reasons are told together. */
+function nearestMisses(evaluator: Evaluator, { principal, table }: Access, hidden: readonly string[], byName: boolean): Miss[] {
+  const nearest = (column: string, it: string): Miss[] => {
+    const misses = missesOf({ evaluator, principal, table, column, it });
+    const least = misses.reduce((distance, miss) => Math.min(distance, miss.distance), Infinity);
+    return misses.filter(({ distance }) => distance === least);
+  };
+  const alike = [...groupBy(hidden, (column) => keyOf(nearest(column, 'it').map((miss) => miss.text))).values()];
+  const misses = alike.flatMap((columns) => nearest(columns[0], byName || alike.length > 1 ? describeColumnList(columns, table) : 'it'));
+  return [...new Map(misses.map((miss) => [miss.text, miss])).values()].slice(0, MOST_MISSES);
+}
+
+/** The narrowest grant that Lake Formation accepts beside what the principal holds. */
+function newGrant(evaluator: Evaluator, access: Access, column: string | undefined): string {
+  const { table, principal } = access;
+  const who = describeWho(evaluator, access);
+  const [owner, account] = [accountOfCatalog(table.catalog), evaluator.accountOf(principal)];
+  const holdsTable = access.via.some(({ grant }) => grant?.target.kind === 'table');
+  const whole = table.table === OTHER ? `all tables of ${table.database}` : `table ${tableName(table)}`;
+  const narrow = column !== undefined && column !== OTHER && table.table !== OTHER;
+  const what = !narrow ? whole : holdsTable || column.includes('.') ? `a filter of ${whole} that has ${column}` : `column ${column} of ${tableName(table)}`;
+  if (account === undefined || account === owner) return `grant ${who} SELECT on ${what}.`;
+  const received = evaluator.access(account, table);
+  const isShared = account !== principal && (column === undefined ? received.columns.size > 0 : rowsOf(received, column) !== undefined);
+  return `in account ${isShared ? account : owner}, grant ${who} SELECT on ${what}.`;
+}

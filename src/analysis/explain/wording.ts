@@ -1,0 +1,94 @@
+import { groupBy } from '../../model/collections';
+import { describeExpression, describeTarget } from '../../model/describe';
+import { shortList } from '../../model/near-miss';
+import { IAM_ALLOWED_PRINCIPALS, parsePrincipal } from '../../model/principals';
+import type { GrantStatement } from '../../model/statements';
+import { accountOfCatalog, isNestedCatalog } from '../../model/targets';
+import type { TableRef } from '../../model/targets';
+import type { Declared } from '../estate';
+import { describeCondition } from '../evaluate/conditions';
+import { ALL_ROWS } from '../evaluate/rows';
+import { OTHER } from '../evaluate/types';
+import type { Access, Evaluator, GovernedTable, Reason, SelfGrant, Who } from '../evaluate/types';
+import { describeOrigin } from '../origin';
+
+/** `sales.orders`, with its catalog when that is a nested one. */
+export function tableName({ catalog, database, table }: TableRef): string {
+  return `${isNestedCatalog(catalog) ? `${catalog}/` : ''}${database}.${table}`;
+}
+
+/** Names tables as briefly as the estate allows: with the catalog, or the Region, only where its databases are in several. */
+export function tableNamer(evaluator: Evaluator): (table: GovernedTable) => string {
+  const namesakes = groupBy(evaluator.databases(), ({ database }) => database);
+  return (table) => {
+    const others = namesakes.get(table.database) ?? [];
+    const inCatalog = others.some(({ catalog }) => catalog !== table.catalog) && !isNestedCatalog(table.catalog);
+    const inRegion = others.some(({ catalog, region }) => catalog === table.catalog && region !== table.region);
+    return `${inCatalog ? `${table.catalog}/` : ''}${tableName(table)}${inRegion ? `@${table.region}` : ''}`;
+  };
+}
+
+/** A principal or group as a person would say it. */
+export function describeWho(evaluator: Evaluator, { principal, condition }: Who): string {
+  const { kind, account } = parsePrincipal(principal) ?? {};
+  const when = condition === undefined ? '' : ` with ${describeCondition(condition)}`;
+  if (principal === IAM_ALLOWED_PRINCIPALS) return 'anyone whom IAM allows';
+  if (kind === 'allInAccount') return `all principals of ${account}${when}`;
+  return kind === 'account' ? `account ${account}` : `${evaluator.nameOf(principal)}${when}`;
+}
+
+/** `grant on domain=sales (Sales/Tags)`, with its grantee when that is not `principal`. */
+export function describeGrant(evaluator: Evaluator, { statement, origin }: Declared<GrantStatement>, principal: string): string {
+  const { target } = statement;
+  const inline = target.kind === 'tagPolicy' && target.resourceType === 'TABLE' && 'expression' in target;
+  const to = statement.principal === principal ? '' : ` to ${describeWho(evaluator, statement)}`;
+  return `grant${to} on ${inline ? describeExpression(target.expression) : describeTarget(target)} (${describeOrigin(origin)})`;
+}
+
+/** What decided an answer about `principal`, as a noun phrase. */
+export function describeReason(evaluator: Evaluator, reason: Reason, principal = reason.grant?.principal ?? ''): string {
+  const { kind, grant, origin, share } = reason;
+  const declared = origin ? ` (${describeOrigin(origin)})` : '';
+  if (kind === 'admin') return `an admin's implicit DESCRIBE${declared}`;
+  if (kind === 'iam') return grant ? `grant to IAMAllowedPrincipals${declared}` : 'default grant to IAMAllowedPrincipals';
+  const own = describeGrant(evaluator, { statement: grant!, origin: origin! }, principal);
+  if (kind === 'recipientAdmin') return `${own}, which the account's admins hold`;
+  return share ? `${own}, within what account ${accountOfCatalog(share.statement.target.catalog)} shares (${describeOrigin(share.origin)})` : own;
+}
+
+/** The readable columns that share a row filter, for each filter. */
+export function columnsByRows(columns: ReadonlyMap<string, string>): [rows: string, columns: string[]][] {
+  return [...groupBy(columns.keys(), (column) => columns.get(column)!)];
+}
+
+/** Some of a table's columns: `all columns`, `all columns but email`, or their names. */
+export function describeColumnList(columns: readonly string[], table: GovernedTable): string {
+  const listed = new Set(columns);
+  const left = table.columns.filter((column) => !listed.has(column));
+  if (left.length === 0) return 'all columns';
+  const named = table.columns.filter((column) => listed.has(column));
+  const byExclusion = table.columnsKnown ? named.length > 5 && left.length < named.length : listed.has(OTHER);
+  return byExclusion ? `all columns but ${shortList(left)}` : shortList(named);
+}
+
+export function describeRows(rows: string): string {
+  return rows === ALL_ROWS ? 'all rows' : `rows where ${rows}`;
+}
+
+/** `id, amount (all rows); country (rows where country = 'US')` */
+export function describeColumns({ columns, table }: Pick<Access, 'columns' | 'table'>): string {
+  return columnsByRows(columns).map(([rows, some]) => `${describeColumnList(some, table)} (${describeRows(rows)})`).join('; ') || 'nothing';
+}
+
+const SELF_GRANTS: Record<SelfGrant['how'], string> = {
+  admin: 'is a data lake admin',
+  settings: 'may call PutDataLakeSettings, which makes admins',
+  tagGrantor: 'may grant on LF-Tags',
+  expressionEditor: 'may edit a saved expression that it has a grant on',
+  tagger: 'may retag the database',
+};
+
+/** Why a principal can grant itself access, to follow its name. */
+export function describeSelfGrant({ how, origin }: SelfGrant): string {
+  return `${SELF_GRANTS[how]} (${describeOrigin(origin)})`;
+}
