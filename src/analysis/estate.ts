@@ -20,6 +20,8 @@ export interface Origin {
   readonly how: 'managed' | 'native' | 'live';
   /** The CloudFormation type, for what a template declares. */
   readonly resourceType?: string;
+  /** Its DeletionPolicy keeps it when it leaves the stack. */
+  readonly retained?: true;
 }
 
 export interface Declared<S extends Statement = Statement> {
@@ -29,6 +31,14 @@ export interface Declared<S extends Statement = Statement> {
 
 /** The target of a resource link. */
 export type LinkTarget<Ref> = Ref & { readonly region?: string };
+
+/** A catalog inside an account's own, such as a federated one. */
+export interface Catalog {
+  readonly catalog: string;
+  readonly origin: Origin;
+  /** Whether its new tables get the IAMAllowedPrincipals grant. Absent when it does not say. */
+  readonly opensNewTables?: boolean;
+}
 
 export interface Database extends DatabaseRef {
   readonly origin: Origin;
@@ -68,6 +78,8 @@ export interface Identity {
   readonly policies: readonly IamStatement[];
   /** False when it may have policies or tags that the sources do not show. */
   readonly complete: boolean;
+  /** A role's trust policy, as JSON with sorted keys. */
+  readonly trust?: string;
 }
 
 /** Everything known about one account and Region. */
@@ -78,16 +90,19 @@ export interface Lake {
   readonly complete: boolean;
   /** Normalized, not merged. */
   readonly statements: readonly Declared[];
+  readonly catalogs?: readonly Catalog[];
   readonly databases: readonly Database[];
   readonly tables: readonly Table[];
   readonly identities: readonly Identity[];
+  /** The admin role that a `DataLake` among the sources makes for its provider. */
+  readonly providerRole?: string;
 }
 
 /** Something that the analysis could not resolve. An answer that it may touch is unknown, never "no access". */
 export interface Unknown {
   readonly reason: string;
   readonly origin?: Origin;
-  /** What it may touch. An absent field means any. */
+  /** What it may touch. An absent field means any, and an empty `database` means none. */
   readonly account?: string;
   readonly principal?: string;
   readonly database?: string;

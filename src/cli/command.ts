@@ -20,11 +20,11 @@ export interface Arguments {
 
 /** Where a run writes. Tests pass their own. */
 export interface Io {
+  /** Whether a person is watching standard error. */
+  readonly interactive?: boolean;
   stdout(text: string): void | Promise<void>;
   /** For progress and notes, which stay out of `-o FILE` and pipes. */
   stderr(text: string): void;
-  /** Whether a person is watching standard error. */
-  readonly interactive?: boolean;
 }
 
 export interface Result {

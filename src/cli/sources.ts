@@ -4,6 +4,7 @@ import type * as yaml from './yaml';
 import { InputError } from '../analysis/input-error';
 import { loadSources, readEstate } from '../analysis/read';
 import type { ReadOptions, Source, SourcedEstate } from '../analysis/read';
+import { suggest } from '../model/near-miss';
 import { isAccountId } from '../model/principals';
 
 const DEFAULT_SOURCE = 'cdk.out';
@@ -17,7 +18,32 @@ export const SOURCE_OPTIONS: Options = {
 
 /** Reads the sources together. With none, it reads cdk.out. */
 export function readSources(args: Arguments, paths: readonly string[] = args.positionals): SourcedEstate {
-  return readEstate(load(paths), readOptions(args));
+  const options = readOptions(args);
+  const estate = readEstate(load(paths), options);
+  checkParameters(options, [estate]);
+  return estate;
+}
+
+/** Reads the two sides of a comparison. Two lone templates count as one stack, and templates alone lie over the earlier side's snapshot. */
+export function readBeforeAndAfter(args: Arguments, beforePaths: readonly string[], afterPaths: readonly string[]): [SourcedEstate, SourcedEstate] {
+  const [before, after] = [load(beforePaths), load(afterPaths)];
+  const [earlier, later] = [before, after].map((side) => side.filter((source) => source.kind === 'template').filter(({ stackName }) => !stackName));
+  if (earlier.length === 1 && later.length === 1) before[before.indexOf(earlier[0])] = { ...earlier[0], name: later[0].name };
+  if (!after.some((source) => source.kind === 'recorded')) after.push(...before.filter((source) => source.kind === 'recorded'));
+  const options = readOptions(args);
+  const estates: [SourcedEstate, SourcedEstate] = [readEstate(before, options), readEstate(after, options)];
+  checkParameters(options, estates);
+  return estates;
+}
+
+/** A mistyped name would leave the default in force, and the answer wrong. */
+function checkParameters({ parameters }: ReadOptions, estates: readonly SourcedEstate[]): void {
+  const known = new Set(estates.flatMap((estate) => estate.parameterKeys));
+  for (const key of parameters?.keys() ?? []) {
+    if (known.has(key)) continue;
+    const alike = [...known].filter((other) => !other.includes('AWS::') && other.includes(':') === key.includes(':'));
+    throw new InputError(`no template has a parameter '${key}'. ${suggest(key, alike, 'Parameters')}`);
+  }
 }
 
 export function load(paths: readonly string[]): Source[] {

@@ -1,4 +1,5 @@
 import type { Estate, Origin } from '../estate';
+import type { LiveLake, SourceStack } from '../snapshot';
 
 /** A parsed CloudFormation template, with what its cloud assembly says about it. */
 export interface TemplateSource {
@@ -12,7 +13,9 @@ export interface TemplateSource {
   readonly account?: string;
   readonly region?: string;
   readonly parameters?: ReadonlyMap<string, string>;
-  /** Where the resource with this logical id was declared. Nested stacks are reached through `nested`. */
+  /** The line of the file on which a resource starts. */
+  readonly lineOf?: (logicalId: string) => number | undefined;
+  /** The construct that declared a resource. */
   readonly declaration?: (logicalId: string) => Declaration | undefined;
   /** The template of an AWS::CloudFormation::Stack resource, given its TemplateURL. Undefined when it is not at hand. */
   readonly nested?: (logicalId: string, url: string) => TemplateSource | undefined;
@@ -24,13 +27,15 @@ export interface Declaration {
   readonly path?: string;
   /** Construct paths, and the positions of the statements that each declared. */
   readonly origins?: Readonly<Record<string, readonly (number | string)[]>>;
+  /** The metadata entries of any construct of its stack. */
+  readonly metadataAt?: (path: string) => readonly { readonly type: string; readonly data?: unknown }[];
 }
 
 /** What was seen in live accounts: a snapshot, or a saved listing. */
 export interface RecordedSource {
   readonly kind: 'recorded';
   readonly file: string;
-  readonly read: (options: ReadOptions) => Estate;
+  readonly read: (options: ReadOptions) => LiveLake[];
 }
 
 export type Source = TemplateSource | RecordedSource;
@@ -48,6 +53,8 @@ export interface Resource {
   readonly type: string;
   readonly logicalId: string;
   readonly origin: Origin;
+  readonly line?: number;
+  readonly declaration?: Declaration;
   readonly account: string;
   readonly region: string;
   /** False when it has a condition that could not be decided. */
@@ -60,6 +67,10 @@ export interface Resource {
   readonly definition: Readonly<Record<string, any>>;
   /** With intrinsic functions resolved. What is not known, be it a string, a list or an object, is a `${...}` string. */
   readonly properties: Readonly<Record<string, any>>;
+  /** One property, such as `get('TableInput', 'Name')`, without resolving the others. */
+  get(...path: string[]): unknown;
+  /** Resolves any expression as its stack would. */
+  resolve(expression: unknown): unknown;
   /** What `Ref` gives. */
   ref(): string;
   /** What `Fn::GetAtt` gives, such as the `Arn` by which grants name a role. */
@@ -68,4 +79,8 @@ export interface Resource {
 
 export interface SourcedEstate extends Estate {
   readonly resources: readonly Resource[];
+  /** What was combined: the templates alone, and the recordings. */
+  readonly parts: { readonly templates: Estate; readonly live: readonly LiveLake[]; readonly stacks: readonly SourceStack[] };
+  /** The keys of `ReadOptions.parameters` that some template has a use for. */
+  readonly parameterKeys: readonly string[];
 }

@@ -3,7 +3,7 @@ import { terminalLines } from './text';
 import { InputError } from '../../analysis/input-error';
 import type { Io, Result } from '../command';
 
-const BATCH_LENGTH = 1 << 16;
+const BATCH_LENGTH = 65_536;
 
 function* batches(output: Result['output']): Iterable<string> {
   let batch = '';

@@ -1,0 +1,21 @@
+const MEGABYTE = 1024 * 1024;
+
+/** Input past one of these is refused. Each lies well beyond what CloudFormation accepts. */
+export const READ_LIMITS = {
+  jsonBytes: 256 * MEGABYTE,
+  yamlBytes: 8 * MEGABYTE,
+  /** Values inside values, and references that lead to references. */
+  depth: 200,
+  /** Values that YAML aliases, or Fn::ForEach loops, add to one template. */
+  expandedValues: 1_000_000,
+  /** Characters of a text that functions put together. */
+  textLength: MEGABYTE,
+  /** Stacks inside stacks, and Stages inside Stages. */
+  stackDepth: 20,
+  /** Nested stacks below one root. */
+  nestedStacks: 2500,
+} as const;
+
+export function inMegabytes(bytes: number): string {
+  return `${Math.ceil(bytes / MEGABYTE)} MB`;
+}
