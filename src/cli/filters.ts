@@ -1,5 +1,5 @@
 import type { Arguments, Options } from './command';
-import { isInside } from '../analysis/evaluate/rows';
+import { standIns } from '../analysis/evaluate/rows';
 import { matchesTags } from '../analysis/evaluate/tag-policies';
 import { OTHER } from '../analysis/evaluate/types';
 import type { Evaluator, GovernedTable } from '../analysis/evaluate/types';
@@ -51,8 +51,7 @@ export function everyTable(evaluator: Evaluator): GovernedTable[] {
 
 /** A table whose columns are not known may have any. */
 function columnsCalled(table: GovernedTable, name: string): string[] {
-  const columns = table.columns.filter((column) => isInside(column, name) || isInside(name, column));
-  return columns.length === 0 && (!table.columnsKnown || name === OTHER) ? [OTHER] : columns;
+  return standIns(table, name).filter((column) => column !== OTHER || !table.columnsKnown || name === OTHER);
 }
 
 function readTags(options: readonly string[], evaluator: Evaluator): TagExpression {

@@ -121,7 +121,8 @@ function apply(values: readonly Value[], operation: (...values: Value[]) => Valu
 
 /** `||` when `decisive` is true, `&&` when it is false. */
 function shortCircuit(decisive: boolean, left: Value, right: Value): Value {
-  if (left === undefined) return right === decisive ? decisive : undefined;
+  // What is not known may be a failure, which no `|| true` makes up for.
+  if (left === undefined) return !decisive && right === false ? false : undefined;
   if (typeof left !== 'boolean') return FAILED;
   return left === decisive ? left : right;
 }

@@ -1,5 +1,5 @@
 import { OTHER } from './types';
-import type { Access } from './types';
+import type { Access, GovernedTable } from './types';
 import { sortedSet } from '../../model/collections';
 
 export const ALL_ROWS = 'TRUE';
@@ -26,16 +26,20 @@ export function isInside(column: string, parent: string): boolean {
   return column === parent || (column.startsWith(parent) && column[parent.length] === '.');
 }
 
+/** The entries of `table.columns` that stand for any column: itself, its fields, its struct, or else the OTHER beside it. */
+export function standIns({ columns }: GovernedTable, column: string): string[] {
+  const related = columns.filter((known) => isInside(known, column) || isInside(column, known));
+  if (related.length > 0) return related;
+  const others = columns.filter((known) => known.endsWith(`.${OTHER}`) && column.startsWith(known.slice(0, -OTHER.length)));
+  return [others.sort((a, b) => b.length - a.length)[0] ?? OTHER];
+}
+
 /**
  * The rows that a principal reads of any column, or undefined for none. Of a struct: the rows in which it reads
  * some field. Of a column that the table does not have: those that it would read once the column is added.
  */
 export function rowsOf(access: Access, column: string): string | undefined {
-  const { columns } = access.table;
-  if (column === OTHER) return access.newColumns;
-  if (access.columns.has(column) || columns.includes(column)) return access.columns.get(column);
-  const related = columns.filter((known) => isInside(known, column) || isInside(column, known));
-  if (related.length === 0) return access.newColumns;
-  const readable = related.flatMap((known) => access.columns.get(known) ?? []);
+  if (access.columns.has(column)) return access.columns.get(column);
+  const readable = standIns(access.table, column).flatMap((known) => (known === OTHER ? access.newColumns : access.columns.get(known)) ?? []);
   return readable.length > 0 ? anyOfRows(readable) : undefined;
 }

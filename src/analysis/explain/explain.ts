@@ -9,7 +9,7 @@ import { nearMiss } from '../../model/near-miss';
 import { accountOfCatalog } from '../../model/targets';
 import type { TableRef } from '../../model/targets';
 import type { Unknown } from '../estate';
-import { ALL_ROWS, isInside, rowsOf } from '../evaluate/rows';
+import { ALL_ROWS, rowsOf, standIns } from '../evaluate/rows';
 import { OTHER } from '../evaluate/types';
 import type { Access, Evaluator, GovernedTable, InRegion, Reason } from '../evaluate/types';
 import { describeOrigin } from '../origin';
@@ -88,7 +88,7 @@ function situation(evaluator: Evaluator, { table, principal }: Access, asked: Go
   if (table.link) lines.push(`${tableName(table)} is a link itself, and only the first link of a chain is followed.`);
   if (table.known === 'other') {
     lines.push(`The sources name no such table. This holds for one that is added to ${table.database} and has only the tags of the database.`);
-  } else if (column !== undefined && (column === OTHER || !hasColumn(table, column))) {
+  } else if (column !== undefined && !hasColumn(table, column)) {
     lines.push('The sources name no such column. This holds for one that is added to the table and has only the tags of the table.');
   }
   if (!evaluator.principals().includes(principal)) {
@@ -100,8 +100,8 @@ function situation(evaluator: Evaluator, { table, principal }: Access, asked: Go
 
 function whyLines(evaluator: Evaluator, access: Access, column: string | undefined): string[] {
   const { table, principal } = access;
-  const asked = column === undefined || hasColumn(table, column) ? column : OTHER;
-  const reads = ({ columns }: Reason): boolean => columns.some((one) => asked === undefined || isInside(one, asked) || isInside(asked, one));
+  const asked = new Set(column === undefined ? table.columns : standIns(table, column));
+  const reads = ({ columns }: Reason): boolean => columns.some((one) => asked.has(one));
   const lines = access.via.filter(reads).flatMap((reason) => {
     const what = column === undefined ? describeColumnList(reason.columns, table) : 'it';
     const gives = `The ${describeReason(evaluator, reason, principal)} gives ${what}${reason.rows === ALL_ROWS ? '' : `, in ${describeRows(reason.rows)}`}`;

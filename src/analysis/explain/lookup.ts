@@ -2,7 +2,7 @@ import { sortedSet } from '../../model/collections';
 import { fold } from '../../model/names';
 import { nearMiss, shortList, suggest } from '../../model/near-miss';
 import { IAM_ALLOWED_PRINCIPALS, parsePrincipal } from '../../model/principals';
-import { isInside } from '../evaluate/rows';
+import { isInside, standIns } from '../evaluate/rows';
 import { OTHER } from '../evaluate/types';
 import type { Evaluator, GovernedDatabase, GovernedTable } from '../evaluate/types';
 import { InputError } from '../input-error';
@@ -118,6 +118,9 @@ function noSuchDatabase(evaluator: Evaluator, text: string): InputError {
 /** The one table, and column, that a name stands for. Of a shared table and a link of the same name, `account` picks the link in that account. */
 export function findTable(evaluator: Evaluator, text: string, account?: string): Found {
   const all = findTables(evaluator, text);
+  if (inDatabases(evaluator, text).some(([, rest]) => rest === '')) {
+    throw new InputError(`'${text}' is a database. Name one of its tables: ${shortList(all.map(({ table }) => table.table))}.`);
+  }
   const own = all.filter(({ table }) => table.catalog === account);
   const real = all.filter(({ table }) => evaluator.follow(table) === table);
   const areOne = new Set(all.map(({ table }) => evaluator.follow(table))).size === 1;
@@ -140,5 +143,5 @@ export function checkColumn(tables: readonly GovernedTable[], column: string): v
 }
 
 export function hasColumn(table: GovernedTable, column: string): boolean {
-  return table.columns.some((known) => isInside(known, column) || isInside(column, known));
+  return standIns(table, column)[0] !== OTHER;
 }

@@ -52,8 +52,8 @@ export function describeReason(evaluator: Evaluator, reason: Reason, principal =
   if (kind === 'admin') return `an admin's implicit DESCRIBE${declared}`;
   if (kind === 'iam') return grant ? `grant to IAMAllowedPrincipals${declared}` : 'default grant to IAMAllowedPrincipals';
   const own = describeGrant(evaluator, { statement: grant!, origin: origin! }, principal);
-  if (kind === 'recipientAdmin') return `${own}, which the account's admins hold`;
-  return share ? `${own}, within what account ${accountOfCatalog(share.statement.target.catalog)} shares (${describeOrigin(share.origin)})` : own;
+  if (kind === 'recipientAdmin') return `admins' right to the ${own}`;
+  return share ? `${own} under the share from account ${accountOfCatalog(share.statement.target.catalog)} (${describeOrigin(share.origin)})` : own;
 }
 
 /** The readable columns that share a row filter, for each filter. */
