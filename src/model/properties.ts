@@ -21,6 +21,9 @@ export const LEDGER_KEYS = { partition: 'pk', sort: 'sk' } as const;
 /** The provider's environment variable that names the ledger. */
 export const LEDGER_VARIABLE = 'LEDGER_TABLE';
 
+/** The provider's environment variable that holds its own stack's id. It serves no other stack. */
+export const STACK_VARIABLE = 'STACK_ID';
+
 /**
  * The type of a cloud assembly's metadata entry that says where a resource's statements were declared.
  * Its data maps construct paths to positions in `Statements`, which is 0 for a native resource.

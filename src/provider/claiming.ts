@@ -1,0 +1,122 @@
+import { same } from './kind';
+import type { Kind } from './kind';
+import { atomKey, kindOf } from './kinds';
+import { holderKey } from './kinds/assignment';
+import { subjectOf } from './ledger/format';
+import type { Entry, Owner } from './ledger/format';
+import type { Ledger } from './ledger/ledger';
+import type { Statement } from '../model/statements';
+
+/* How an owner's claims change in the ledger. Nothing here calls a service. */
+
+export interface Declaration {
+  /** All of the owner's statements, merged. */
+  readonly statements: readonly Statement[];
+  /** Whether to apply every statement again. */
+  readonly reassert?: boolean;
+  /** Whether the owner itself is being deleted. */
+  readonly deleting?: boolean;
+  /** Whether something else manages this atom now, so that it stays when its claim goes. */
+  readonly isTakenOver?: (atom: Statement) => boolean;
+}
+
+export class Claimant {
+  constructor(private readonly ledger: Ledger, private readonly owner: Owner) {}
+
+  /** The atoms of one kind that the owner claims. */
+  held(kind: Kind): Statement[] {
+    return [...this.ledger.entries.values()].flatMap(({ claims }) => claims[this.owner.id] ?? []).filter((atom) => kindOf(atom) === kind);
+  }
+
+  /** The entries that the account may not match yet. */
+  pending(): [string, Entry][] {
+    return [...this.ledger.entries].filter(([, entry]) => entry.pending?.includes(this.owner.id));
+  }
+
+  /** Makes `atoms` the owner's only claims of their kind. */
+  claim(kind: Kind, atoms: readonly Statement[], declaration: Declaration): void {
+    const wanted = new Map(atoms.map((atom) => [atomKey(atom), atom]));
+    const present = new Set(declaration.statements.flatMap((statement) => (
+      statement.kind === 'presence' || statement.kind === 'assignment' ? holderKey(statement.target) : [])));
+    const withdraw = (entry: Entry, claim: Statement): 'stays' | 'goes' => {
+      if (entry.found === undefined) return 'stays';
+      const withdrawal = { claim, found: entry.found ?? undefined, deleting: declaration.deleting ?? false, present };
+      const left = kind.afterWithdrawal?.(withdrawal);
+      const stays = left === 'stays' || (!wanted.has(atomKey(claim)) && declaration.isTakenOver?.(claim));
+      const undo = entry.undo![this.owner.id];
+      if (undo.found === undefined) undo.found = entry.found;
+      entry.found = stays ? claim : left ?? null;
+      if (left === 'stays') entry.stayed = true;
+      return stays ? 'stays' : 'goes';
+    };
+
+    for (const [key, entry] of this.ledger.entries) {
+      const old = entry.claims[this.owner.id];
+      if (!old || wanted.has(key) || kindOf(old) !== kind) continue;
+      this.rememberForUndo(entry);
+      if (withdraw(entry, old) === 'goes') {
+        this.setClaim(entry, undefined);
+      } else {
+        delete entry.claims[this.owner.id];
+        this.settle(entry);
+      }
+    }
+    for (const [key, atom] of wanted) {
+      const entry = this.ledger.entryFor(key, atom);
+      const old = entry.claims[this.owner.id];
+      if (same(old, atom)) {
+        if (declaration.reassert) this.setClaim(entry, atom);
+        continue;
+      }
+      // While nobody claimed it, anyone may have changed it.
+      if (Object.keys(entry.claims).length === 0 && !entry.pending) entry.found = undefined;
+      this.rememberForUndo(entry);
+      if (old) withdraw(entry, old);
+      this.setClaim(entry, atom);
+    }
+  }
+
+  /** Puts the owner's claims back as they were before its current deployment. */
+  undo(): void {
+    const { id, deployment } = this.owner;
+    for (const entry of this.ledger.entries.values()) {
+      const undo = entry.undo?.[id];
+      if (undo?.deployment !== deployment) continue;
+      delete entry.undo![id];
+      if (undo.found !== undefined) entry.found = undo.found;
+      this.setClaim(entry, undo.claim ?? undefined);
+      // What was never read was never written.
+      if ((entry.found === undefined && !undo.claim) || !subjectOf(entry)) this.settle(entry);
+    }
+  }
+
+  /** Records that the account matches the entry, as far as this owner is concerned. */
+  settle(entry: Entry): void {
+    const others = entry.pending?.filter((id) => id !== this.owner.id) ?? [];
+    entry.pending = others.length > 0 ? others : undefined;
+    entry.seen = undefined;
+    if (!entry.pending) entry.released = undefined;
+    this.ledger.touch(entry);
+  }
+
+  /** Forgets what an earlier invocation saw. */
+  lookAgain(): void {
+    for (const [, entry] of this.pending()) entry.seen = undefined;
+  }
+
+  private rememberForUndo(entry: Entry): void {
+    const { id, deployment } = this.owner;
+    if (entry.undo?.[id]?.deployment !== deployment) entry.undo = { ...entry.undo, [id]: { deployment, claim: entry.claims[id] ?? null } };
+  }
+
+  private setClaim(entry: Entry, atom: Statement | undefined): void {
+    const { id } = this.owner;
+    const old = entry.claims[id];
+    if (old && !same(old, atom)) entry.released = [...entry.released ?? [], old];
+    if (atom) entry.claims[id] = atom;
+    else delete entry.claims[id];
+    if (!entry.pending?.includes(id)) entry.pending = [...entry.pending ?? [], id];
+    entry.seen = undefined;
+    this.ledger.touch(entry);
+  }
+}

@@ -1,0 +1,84 @@
+import { createHash } from 'node:crypto';
+import { GetObjectCommand } from '@aws-sdk/client-s3';
+import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
+import { checkCleanUp, readNatives, takenOverBy } from './natives';
+import type { StackState } from './stack';
+import { keyOf, sortedBy } from '../../model/collections';
+import { mergeStatements } from '../../model/merge';
+import { readStatements } from '../../model/properties';
+import type { ProviderProperties } from '../../model/properties';
+import type { Statement } from '../../model/statements';
+import type { Declaration } from '../claiming';
+import { kindOf } from '../kinds';
+import type { Owner } from '../ledger/format';
+import { Refusal } from '../service/errors';
+import { resolvePermissionSets } from '../service/identities';
+import type { Session } from '../service/session';
+
+type Event = CloudFormationCustomResourceEvent;
+
+const REQUESTS_KEPT = 10;
+
+function digest(value: unknown): string {
+  const sortFields = (_: string, item: unknown): unknown => (
+    typeof item === 'object' && item !== null && !Array.isArray(item) ? Object.fromEntries(sortedBy(Object.entries(item), ([name]) => name)) : item);
+  return createHash('sha256').update(JSON.stringify(value, sortFields)).digest('hex').slice(0, 16);
+}
+
+export function ownerIdOf({ StackId, LogicalResourceId }: Event): string {
+  return digest(keyOf(StackId, LogicalResourceId));
+}
+
+function propertiesOf(event: Event): ProviderProperties {
+  return event.ResourceProperties as unknown as ProviderProperties;
+}
+
+/** The digest of the state that the request asks for. Null is no resource at all. */
+function wantedBy(event: Event): string | null {
+  const { Statements, Asset, Reassert } = propertiesOf(event);
+  return event.RequestType === 'Delete' ? null : digest([Statements, Asset, Reassert]);
+}
+
+/** The owner's record as it is once it has taken up this request. */
+export function beginRequest(known: Owner | undefined, event: Event, stack: StackState, startedAt: number): Owner {
+  const owner: Owner = known ?? {
+    id: ownerIdOf(event), stackId: event.StackId, logicalId: event.LogicalResourceId, deployment: '', applied: null, base: null, state: 'done', requests: [],
+  };
+  if (owner.requests.some(({ id }) => id === event.RequestId)) return owner;
+  const requests = [...owner.requests, { id: event.RequestId, startedAt }].slice(-REQUESTS_KEPT);
+  // A request that asks for the state before an unfinished deployment takes it back, also when rollback is turned off.
+  const undoes = wantedBy(event) === owner.base && (stack.rollingBack || owner.state !== 'done');
+  if (undoes) return { ...owner, requests, state: 'undoing' };
+  if (owner.state !== 'done') return { ...owner, requests, state: 'applying' };
+  return { ...owner, requests, state: 'applying', deployment: digest(event.RequestId).slice(0, 8), base: owner.applied };
+}
+
+/** The owner's record once the account is as the request asks. */
+export function finishRequest(owner: Owner, event: Event): Owner {
+  const applied = wantedBy(event);
+  return { ...owner, state: 'done', applied, base: owner.state === 'undoing' ? applied : owner.base, reassert: propertiesOf(event).Reassert };
+}
+
+/** What the resource declares. A Delete needs nothing from its properties, so it works whatever became of the asset. */
+export async function declarationOf(session: Session, event: Event, owner: Owner, stack: StackState): Promise<Declaration> {
+  const deleting = event.RequestType === 'Delete';
+  const statements = deleting ? [] : await statementsOf(session, propertiesOf(event));
+  const reassert = propertiesOf(event).Reassert !== owner.reassert;
+  if (!stack.status.startsWith('UPDATE') || stack.rollingBack) return { statements, deleting, reassert };
+  const natives = await readNatives(session, event.StackId);
+  await checkCleanUp(session, natives, statements, stack.changeSetId);
+  return { statements, deleting, reassert, isTakenOver: takenOverBy(natives, session.account) };
+}
+
+async function statementsOf(session: Session, properties: ProviderProperties): Promise<Statement[]> {
+  const { Asset } = properties;
+  const file = Asset && await session.aws.s3.send(new GetObjectCommand({ Bucket: Asset.Bucket, Key: Asset.Key }));
+  const statements = readStatements(properties, file && JSON.parse(await file.Body!.transformToString()));
+  const unknown = statements.find((statement) => statement.kind !== 'presence' && !kindOf(statement));
+  if (unknown) throw new Refusal(`This release of the provider does not know statements of kind '${unknown.kind}'. Synthesize the stack again.`);
+  // Names that were tokens at synth may turn out to be the same thing.
+  const { merged, problems } = mergeStatements(await resolvePermissionSets(session, statements));
+  const problem = problems.find(({ level }) => level === 'error');
+  if (problem) throw new Refusal(problem.message);
+  return merged.map(({ statement }) => statement);
+}

@@ -1,0 +1,31 @@
+import { DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
+import type { Stack } from '@aws-sdk/client-cloudformation';
+import type { Aws } from '../service/aws';
+import { Refusal } from '../service/errors';
+
+export interface StackState {
+  readonly status: string;
+  /** Whether it, or the stack that it is nested in, is rolling back. */
+  readonly rollingBack: boolean;
+  readonly changeSetId?: string;
+}
+
+/** The statuses in which CloudFormation sends each type of request. */
+const SENT_IN = {
+  Create: /^(CREATE|UPDATE)_IN_PROGRESS$/,
+  Update: /^UPDATE_(ROLLBACK_)?IN_PROGRESS$/,
+  Delete: /^(?!REVIEW).*_IN_PROGRESS$/,
+};
+
+/** Refuses a request that the stack cannot be waiting for, such as an event that is replayed later. */
+export async function stackInProgress(aws: Aws, stackId: string, requestType: keyof typeof SENT_IN): Promise<StackState> {
+  const describe = async (StackName: string): Promise<Stack> => (await aws.cloudFormation.send(new DescribeStacksCommand({ StackName }))).Stacks![0];
+  const stack = await describe(stackId);
+  const status = stack.StackStatus!;
+  if (!SENT_IN[requestType].test(status)) {
+    throw new Refusal(`Nothing was changed: the provider acts only while its stack is in progress, and got a ${requestType} while it is ${status}.`);
+  }
+  // When a parent rolls back, a nested stack that it has just created is simply deleted.
+  const root = stack.RootId ? await describe(stack.RootId) : stack;
+  return { status, rollingBack: [status, root.StackStatus!].some((text) => text.includes('ROLLBACK')), changeSetId: stack.ChangeSetId };
+}

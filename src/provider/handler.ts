@@ -1,0 +1,25 @@
+import { ownerIdOf } from './cloudformation/request';
+import { respond } from './cloudformation/response';
+import { failure, Invocation } from './invocation';
+import type { Environment, ProviderContext, ProviderEvent } from './invocation';
+import { SYSTEM_CLOCK } from './service/timing';
+import type { Clock } from './service/timing';
+
+export type HandlerOptions = Partial<Clock & Omit<Environment, 'clock'>>;
+
+/** The provider with another clock, log, environment or SDK configuration. */
+export function createHandler(options: HandlerOptions = {}): (event: ProviderEvent, context: ProviderContext) => Promise<void> {
+  const { now = SYSTEM_CLOCK.now, sleep = SYSTEM_CLOCK.sleep, log = console.log, env = process.env, clientConfig } = options;
+  const clock = { now, sleep };
+  return async (event, context) => {
+    // The event itself is never logged: whoever has its response URL can answer for us.
+    log(`${event.RequestType} ${event.LogicalResourceId} of ${event.StackId}, request ${event.RequestId}`);
+    const answer = await new Invocation(event, context, { clock, log, env, clientConfig }).run().catch(failure);
+    if (!answer) return;
+    log(`${answer.status} ${answer.reason ?? ''}`.trim());
+    // A new physical id would make CloudFormation delete the old one, and with it the statements.
+    await respond(clock, event, event.RequestType === 'Create' ? `lake-governance-${ownerIdOf(event)}` : event.PhysicalResourceId, answer);
+  };
+}
+
+export const handler = createHandler();

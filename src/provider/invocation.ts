@@ -1,0 +1,142 @@
+import { InvokeCommand } from '@aws-sdk/client-lambda';
+import type { CloudFormationCustomResourceEvent, Context } from 'aws-lambda';
+import { beginRequest, declarationOf, finishRequest, ownerIdOf } from './cloudformation/request';
+import { stackInProgress } from './cloudformation/stack';
+import type { StackState } from './cloudformation/stack';
+import type { Answer, Owner } from './ledger/format';
+import { Ledger } from './ledger/ledger';
+import { Lock, LostLock } from './ledger/lock';
+import { reconcile, startOfWork } from './reconcile';
+import type { Progress } from './reconcile';
+import { Aws } from './service/aws';
+import type { ClientConfig } from './service/aws';
+import { Interruption, Refusal } from './service/errors';
+import { Session } from './service/session';
+import type { Clock } from './service/timing';
+import { LEDGER_VARIABLE, STACK_VARIABLE } from '../model/properties';
+import { MAX_DEPLOY_SECONDS } from '../model/workload';
+
+/** What an invocation adds to the event when it invokes the next. */
+interface Continuation {
+  readonly startedAt: number;
+  readonly lockToken?: string;
+  readonly progress?: Progress;
+}
+
+export type ProviderEvent = CloudFormationCustomResourceEvent & { readonly Continuation?: Continuation };
+export type ProviderContext = Pick<Context, 'getRemainingTimeInMillis' | 'invokedFunctionArn'>;
+
+export interface Environment {
+  readonly clock: Clock;
+  readonly log: (message: string) => void;
+  readonly env: Record<string, string | undefined>;
+  readonly clientConfig?: ClientConfig;
+}
+
+/** Time for a pause and a call that are under way, and then for saving the ledger and invoking the next. */
+const HAND_OVER_MARGIN = 90_000;
+
+/** One run of the function, on one CloudFormation request. */
+export class Invocation {
+  /** For the ledger and for tidying up, which must go on when time has run out. */
+  private readonly aws: Aws;
+  private readonly session: Session;
+  private readonly lock: Lock;
+  private readonly table: string;
+  private startedAt: number;
+
+  constructor(private readonly event: ProviderEvent, private readonly context: ProviderContext, private readonly environment: Environment) {
+    const { clock, clientConfig, env, log } = environment;
+    this.startedAt = event.Continuation?.startedAt ?? clock.now();
+    this.table = env[LEDGER_VARIABLE]!;
+    this.aws = new Aws({ clock, clientConfig });
+    this.lock = new Lock(this.aws, this.table);
+    const beforeCall = async (): Promise<void> => {
+      this.checkTime('The deploy needs more than the hour that CloudFormation allows. Split its statements over several stacks.');
+      await this.lock.keep();
+    };
+    this.session = new Session(new Aws({ clock, clientConfig, beforeCall }), event.StackId.split(':')[4], log);
+  }
+
+  /** Undefined when another invocation carries on. */
+  async run(): Promise<Answer | undefined> {
+    try {
+      return await this.serve();
+    } catch (error) {
+      if (!(error instanceof Interruption)) throw error;
+      await this.lock.release();
+      return await this.invokeNext({});
+    } finally {
+      await this.lock.release().catch((error) => this.session.log(`The lock was not released, and will expire: ${error}`));
+    }
+  }
+
+  private async serve(): Promise<Answer | undefined> {
+    const { event, session } = this;
+    const ownStack = this.environment.env[STACK_VARIABLE];
+    if (ownStack !== undefined && ownStack !== event.StackId) throw new Refusal(`Nothing was changed: this function serves only the stack ${ownStack}.`);
+    const readStack = (): Promise<StackState> => stackInProgress(session.aws, event.StackId, event.RequestType);
+    const stack = await readStack();
+
+    let waited = false;
+    const resumed = await this.lock.acquire(event.Continuation?.lockToken, () => {
+      if (!waited) session.log('Waiting for another deploy in this account and Region to finish');
+      waited = true;
+      this.checkTime("Other deploys held the account's ledger for the whole hour. Deploy again when they have finished.");
+    });
+    const ledger = await Ledger.load(this.aws, this.table, this.lock);
+    const known = ledger.owners.get(ownerIdOf(event));
+    const earlier = known?.requests.find(({ id }) => id === event.RequestId);
+    if (earlier?.answer) return earlier.answer;
+    if (earlier && earlier !== known!.requests.at(-1)) throw new Refusal('A later request has replaced this one.');
+    this.startedAt = earlier?.startedAt ?? this.startedAt;
+
+    const current = waited ? await readStack() : stack;
+    const settled = known?.state === 'done';
+    const owner = beginRequest(known, event, current, this.startedAt);
+    if (!earlier) await ledger.saveOwner(owner);
+    return this.work(ledger, owner, current, settled, (resumed && event.Continuation?.progress) || startOfWork());
+  }
+
+  private async work(ledger: Ledger, owner: Owner, stack: StackState, settled: boolean, progress: Progress): Promise<Answer | undefined> {
+    const { event, session } = this;
+    const request = owner.requests.at(-1)!;
+    try {
+      try {
+        const goal = owner.state === 'undoing' ? 'undo' : await declarationOf(session, event, owner, stack);
+        if (goal === 'undo') session.log('Putting back what the last deploy found');
+        await reconcile({ session, ledger, owner, goal, settled }, progress);
+      } finally {
+        await session.close(this.aws);
+      }
+    } catch (error) {
+      if (error instanceof LostLock) throw error;
+      if (error instanceof Interruption) {
+        await ledger.save();
+        return this.invokeNext({ progress, lockToken: await this.lock.handOver() });
+      }
+      request.answer = failure(error);
+      await ledger.saveOwner(owner).catch((unsaved) => session.log(`The failure was not recorded: ${unsaved}`));
+      return request.answer;
+    }
+    request.answer = { status: 'SUCCESS' };
+    await (event.RequestType === 'Delete' ? ledger.removeOwner(owner) : ledger.saveOwner(finishRequest(owner, event)));
+    return request.answer;
+  }
+
+  private checkTime(whenTheHourIsUp: string): void {
+    if (this.environment.clock.now() - this.startedAt > MAX_DEPLOY_SECONDS * 1000) throw new Refusal(whenTheHourIsUp);
+    if (this.context.getRemainingTimeInMillis() < HAND_OVER_MARGIN) throw new Interruption();
+  }
+
+  private async invokeNext(state: Omit<Continuation, 'startedAt'>): Promise<undefined> {
+    this.session.log('Continuing in a new invocation');
+    const next = { ...this.event, OldResourceProperties: undefined, Continuation: { ...state, startedAt: this.startedAt } };
+    await this.aws.lambda.send(new InvokeCommand({ FunctionName: this.context.invokedFunctionArn, InvocationType: 'Event', Payload: JSON.stringify(next) }));
+    return undefined;
+  }
+}
+
+export function failure(error: unknown): Answer {
+  return { status: 'FAILED', reason: error instanceof Refusal ? error.message : String(error) };
+}

@@ -1,0 +1,80 @@
+import { chunks, groupBy, keyOf } from '../../model/collections';
+import { LIMITS } from '../../model/limits';
+import { statementKey } from '../../model/merge';
+import type { AssignmentStatement } from '../../model/statements';
+import { tableOf, targetKey } from '../../model/targets';
+import type { TaggableTarget } from '../../model/targets';
+import { CONCURRENCY } from '../../model/workload';
+import { differs } from '../kind';
+import type { Kind, Phase, Probe, Step } from '../kind';
+import { unlessMoot } from '../service/absence';
+import { isInCatalog } from '../service/catalog';
+import type { Session } from '../service/session';
+import { getAssignments, writeAssignments } from '../service/tags';
+import { eachAtOnce } from '../service/timing';
+
+/** Values are set deepest first and removed shallowest first, so that a column never inherits a value that is neither its old nor its new one. */
+const PHASES: Record<'add' | 'remove', Record<TaggableTarget['kind'], Phase>> = {
+  add: { column: 'tagColumns', table: 'tagTables', database: 'tagDatabases' },
+  remove: { database: 'untagDatabases', table: 'untagTables', column: 'untagColumns' },
+};
+
+/** The key of the database or table, which for a column is its table. */
+export function holderKey(target: TaggableTarget): string {
+  return targetKey(target.kind === 'column' ? tableOf(target) : target);
+}
+
+function callKey({ target }: AssignmentStatement): string {
+  return keyOf(target.kind, holderKey(target));
+}
+
+async function observeResource(probes: readonly Probe<AssignmentStatement>[], session: Session): Promise<void> {
+  const { atom } = probes[0];
+  const assigned = await unlessMoot(session, atom, getAssignments(session.aws, probes.map((probe) => probe.atom.target)));
+  const byTarget = groupBy(probes, (probe) => targetKey(probe.atom.target));
+  if (!assigned && byTarget.size > 1 && await isInCatalog(session, atom.target)) {
+    // One dropped column fails the call for all of them.
+    for (const group of byTarget.values()) await observeResource(group, session);
+    return;
+  }
+  const byKey = new Map(assigned?.map((assignment) => [statementKey(assignment), assignment]));
+  for (const probe of probes) probe.report(byKey.get(statementKey(probe.atom)));
+}
+
+/** One call gives a resource all its tags, or gives columns of one table the same tags. */
+function callsFor(atoms: readonly AssignmentStatement[]): AssignmentStatement[][] {
+  const perTarget = [...groupBy(atoms, ({ target }) => targetKey(target)).values()].flatMap((group) => chunks(group, LIMITS.tagsOnResource));
+  const alike = groupBy(perTarget, (group) => keyOf(callKey(group[0]), group.map(({ key, value }) => [key, value])));
+  return [...alike.values()].map((groups) => groups.flat());
+}
+
+function steps(action: 'add' | 'remove', atoms: readonly AssignmentStatement[]): Step[] {
+  // Calls on one table could collide, so they share a step.
+  return [...groupBy(atoms, callKey).values()].map((group) => ({
+    phase: PHASES[action][group[0].target.kind],
+    verb: action === 'add' ? 'apply' : 'remove',
+    statement: group[0],
+    concurrent: true,
+    async run(session) {
+      for (const call of callsFor(group)) {
+        const writing = writeAssignments(session, action, call);
+        await (action === 'add' ? writing : unlessMoot(session, call[0], writing));
+      }
+    },
+  }));
+}
+
+export const assignments: Kind<AssignmentStatement> = {
+  observe(probes, session) {
+    const byResource = groupBy(probes, ({ atom }) => callKey(atom));
+    return eachAtOnce(byResource.values(), CONCURRENCY.reads, (group) => observeResource(group, session));
+  },
+
+  afterWithdrawal: ({ claim, present }) => (present.has(holderKey(claim.target)) ? undefined : 'stays'),
+
+  plan(changes) {
+    const changed = changes.filter(differs);
+    // A value is changed by adding the new one: removing the old one first would expose the inherited value.
+    return [...steps('add', changed.flatMap(({ to }) => to ?? [])), ...steps('remove', changed.flatMap(({ from, to }) => (to ? [] : from!)))];
+  },
+};

@@ -1,0 +1,44 @@
+import { describeStatement } from '../../model/describe';
+import type { Statement } from '../../model/statements';
+import { targetKey } from '../../model/targets';
+import type { Target } from '../../model/targets';
+import { CONCURRENCY } from '../../model/workload';
+import type { Probe, Situation, Step } from '../kind';
+import { NOT_FOUND, unless } from '../service/errors';
+import { callerArn } from '../service/identities';
+import { grantsOn } from '../service/permissions';
+import type { Session } from '../service/session';
+import { eachAtOnce } from '../service/timing';
+
+/** Reads atoms that take a call each. */
+export function observeEach<S extends Statement>(probes: readonly Probe<S>[], read: (atom: S) => Promise<S | undefined>): Promise<void> {
+  return eachAtOnce(probes, CONCURRENCY.reads, async (probe) => probe.report(await read(probe.atom)));
+}
+
+/** Deletes a filter or saved expression, unless grants go `through` it: they would be deleted with it. */
+export function undefineStep(
+  statement: Statement, through: readonly Target[], situation: Situation, remove: (session: Session) => Promise<unknown>,
+): Step {
+  const keys = through.map(targetKey);
+  const isOnIt = (atom: Statement): atom is Extract<Statement, { kind: 'grant' }> => atom.kind === 'grant' && keys.includes(targetKey(atom.target));
+  const hasGrants = async (session: Session): Promise<boolean> => {
+    if (situation.claimed.some(isOnIt)) return true;
+    // A listing may still show what this deploy has just revoked, and shows the creator's own rights.
+    const revoked = situation.changes.flatMap(({ subject, to }) => (!to && isOnIt(subject) ? subject.principal : []));
+    const holders = [];
+    for (const target of through) holders.push(...(await grantsOn(session, target)).map(({ principal }) => principal));
+    const others = holders.filter((principal) => !revoked.includes(principal));
+    const self = others.length > 0 ? await callerArn(session.aws) : undefined;
+    return others.some((principal) => principal !== self);
+  };
+  return {
+    phase: 'undefine',
+    verb: 'remove',
+    statement,
+    concurrent: true,
+    async run(session) {
+      if (await hasGrants(session)) session.log(`Keeping ${describeStatement(statement)}, since others have grants through it`);
+      else await unless(remove(session), NOT_FOUND);
+    },
+  };
+}

@@ -1,0 +1,116 @@
+import { UpdateDatabaseCommand } from '@aws-sdk/client-glue';
+import { observeEach } from './definition';
+import { chunks, groupBy, keyOf, sortedSet } from '../../model/collections';
+import { describeTarget } from '../../model/describe';
+import { LIMITS } from '../../model/limits';
+import { normalize, statementKey } from '../../model/merge';
+import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
+import type { EnforcementStatement, GrantStatement } from '../../model/statements';
+import { databaseOf, targetKey } from '../../model/targets';
+import { CONCURRENCY } from '../../model/workload';
+import { differs } from '../kind';
+import type { Kind, Step } from '../kind';
+import { grantBatch, revokeBatch } from '../service/batches';
+import type { Revocation } from '../service/batches';
+import { getDatabase, isInCatalog, listTables } from '../service/catalog';
+import { Refusal, says } from '../service/errors';
+import { iamOnlyPermissions, readGrants } from '../service/permissions';
+import type { Session } from '../service/session';
+import { OPEN_TO_IAM } from '../service/settings';
+import { eachAtOnce } from '../service/timing';
+
+/** One database, one table, or a database's default for new tables. */
+interface Atom extends EnforcementStatement {
+  readonly part?: 'newTables';
+  /** What IAMAllowedPrincipals holds there. A claim never has it. */
+  readonly open?: readonly string[];
+}
+
+function withOpen(atom: Atom, permissions: readonly string[]): Atom {
+  return normalize({ ...atom, open: permissions.length > 0 ? sortedSet(permissions) : undefined });
+}
+
+function toGrant({ target }: Atom, permissions: readonly string[]): GrantStatement {
+  return { kind: 'grant', principal: IAM_ALLOWED_PRINCIPALS, target, permissions, grantable: [] };
+}
+
+function toRevocation(atom: Atom): Revocation {
+  const single = atom.open!.map((permission) => ({ grant: toGrant(atom, [permission]), instead: [], listed: true }));
+  return { grant: toGrant(atom, atom.open!), instead: single.length > 1 ? single : [], listed: true };
+}
+
+async function expand(statement: Atom, session: Session): Promise<Atom[]> {
+  const { target } = statement;
+  if (!await isInCatalog(session, target)) {
+    throw new Refusal(`Could not enforce ${describeTarget(target)}: it does not exist. Check its name, or create it before this stack's grants.`);
+  }
+  if (target.kind === 'table') return [statement];
+  // Through a link, Glue would list the tables of its target.
+  if ((await getDatabase(session.aws, target))?.TargetDatabase) return [statement];
+  const tables = (await listTables(session.aws, target)).map((table): Atom => ({ kind: 'enforcement', target: table.target }));
+  return [statement, { ...statement, part: 'newTables' as const }, ...tables].map(normalize);
+}
+
+/** UpdateDatabase replaces the whole definition, so all that was read is sent back. */
+async function writeDefault(session: Session, { target, open }: Atom): Promise<void> {
+  const database = await getDatabase(session.aws, target);
+  if (!database) return;
+  const { CatalogId: _catalog, CreateTime: _created, ...definition } = database;
+  const input = { ...definition, LocationUri: definition.LocationUri || undefined, CreateTableDefaultPermissions: open ? OPEN_TO_IAM : [] };
+  try {
+    await session.aws.glue.send(new UpdateDatabaseCommand({ CatalogId: target.catalog, Name: target.database, DatabaseInput: input }));
+  } catch (error) {
+    // The step is repeated, and then finds the permission.
+    if (says(error, /Insufficient Lake Formation permission/)) await session.borrow('ALTER', target);
+    throw error;
+  }
+}
+
+export const enforcements: Kind<Atom> = {
+  late: true,
+  key: (atom) => statementKey(atom) + keyOf(atom.part),
+
+  async split(statements, session, held) {
+    // What an earlier deploy enforced is not listed again.
+    const heldByDatabase = groupBy(held, ({ target }) => targetKey(databaseOf(target)));
+    const heldTargets = new Set(held.map(({ target }) => targetKey(target)));
+    const atoms: Atom[][] = [];
+    await eachAtOnce(statements, CONCURRENCY.reads, async (statement) => {
+      const key = targetKey(statement.target);
+      atoms.push(heldTargets.has(key) ? heldByDatabase.get(key) ?? [statement] : await expand(statement, session));
+    });
+    return atoms.flat();
+  },
+
+  async observe(probes, session) {
+    await observeEach(probes.filter(({ atom }) => atom.part), async (atom) => {
+      const defaults = (await getDatabase(session.aws, atom.target))?.CreateTableDefaultPermissions ?? [];
+      return withOpen(atom, defaults.length > 0 ? ['ALL'] : []);
+    });
+    await readGrants(session, probes.filter(({ atom }) => !atom.part), ({ atom }) => atom.target, (group, listed) => {
+      const held = iamOnlyPermissions(listed);
+      for (const probe of group) probe.report(withOpen(probe.atom, held));
+    });
+  },
+
+  afterWithdrawal: () => 'stays',
+
+  plan(changes, { undoing }) {
+    const onGrants = changes.filter(({ subject }) => !subject.part);
+    const closing = onGrants.flatMap(({ from, to }) => (from?.open && to && !to.open ? toRevocation(from) : []));
+    // A revoke may not show in the listing yet, so what was found is granted again whatever it says.
+    const reopening = onGrants.flatMap(({ to }) => (to?.open ? toGrant(to, to.open) : []));
+    const defaults = changes.flatMap((change) => (change.subject.part && differs(change) ? change.to ?? [] : []));
+    return [
+      ...defaults.map((atom): Step => ({
+        phase: atom.open ? 'reopenDefaults' : 'closeDefaults',
+        verb: atom.open ? 'remove' : 'apply',
+        statement: atom,
+        concurrent: true,
+        run: (session) => writeDefault(session, atom),
+      })),
+      ...chunks(closing, LIMITS.batchEntries).map((batch): Step => ({ phase: 'enforce', verb: 'remove', statement: batch[0].grant, run: revokeBatch(batch, undoing) })),
+      ...chunks(reopening, LIMITS.batchEntries).map((batch): Step => ({ phase: 'reopen', verb: 'apply', statement: batch[0], run: grantBatch(batch, undoing) })),
+    ];
+  },
+};

@@ -1,0 +1,69 @@
+import { CreateLFTagExpressionCommand, DeleteLFTagExpressionCommand, UpdateLFTagExpressionCommand } from '@aws-sdk/client-lakeformation';
+import { observeEach, undefineStep } from './definition';
+import { addTagValues, removeTagValues } from './tag';
+import { toApiExpression } from '../../model/api-resource';
+import { groupBy, keyOf } from '../../model/collections';
+import type { ExpressionStatement } from '../../model/statements';
+import { ANY_VALUE } from '../../model/targets';
+import type { TagCondition, TagExpression, Target } from '../../model/targets';
+import { differs } from '../kind';
+import type { Change, Kind, Situation, Step } from '../kind';
+import { ALREADY_EXISTS, unless } from '../service/errors';
+import type { Session } from '../service/session';
+import { getExpression } from '../service/tags';
+
+/** An expression cannot be empty, so one that must match nothing for a moment names this value, which no resource has. */
+const NO_VALUE = 'cdk-lake-governance:none';
+
+async function save({ aws }: Session, { name, expression, description }: ExpressionStatement, exists: boolean): Promise<void> {
+  const request = { Name: name, Expression: toApiExpression(expression), Description: description };
+  if (!exists && await unless(aws.lakeFormation.send(new CreateLFTagExpressionCommand(request)), ALREADY_EXISTS)) return;
+  await aws.lakeFormation.send(new UpdateLFTagExpressionCommand(request));
+}
+
+/** What matches both. */
+function intersection(a: TagExpression, b: TagExpression): TagExpression {
+  const common = ([first, second = first]: TagCondition[]): readonly string[] => (first.values.includes(ANY_VALUE)
+    ? second.values
+    : first.values.filter((value) => second.values.includes(value) || second.values.includes(ANY_VALUE)));
+  return [...groupBy([...a, ...b], ({ key }) => key)].map(([key, conditions]) => {
+    const values = common(conditions);
+    return { key, values: values.length > 0 ? values : [NO_VALUE] };
+  });
+}
+
+function keysWithNoValue(expression: TagExpression = []): string[] {
+  return expression.filter(({ values }) => values.includes(NO_VALUE)).map(({ key }) => key);
+}
+
+/** While tags move, an edited expression matches only what both its forms match: neither may meet the other's tags. */
+function saveSteps(from: ExpressionStatement | undefined, to: ExpressionStatement, retagging: boolean): Step[] {
+  const base = { verb: 'apply', statement: to } as const;
+  if (!from) return [{ ...base, phase: 'define', run: (session) => save(session, to, false) }];
+  const meanwhile = retagging && keyOf(from.expression) !== keyOf(to.expression) ? intersection(from.expression, to.expression) : undefined;
+  const narrow = async (session: Session): Promise<void> => {
+    for (const key of keysWithNoValue(meanwhile)) await addTagValues(session, key, [NO_VALUE]);
+    await save(session, { ...to, expression: meanwhile! }, true);
+  };
+  return [
+    ...(meanwhile ? [{ ...base, phase: 'define' as const, run: narrow }] : []),
+    { ...base, phase: 'redefine', run: (session) => save(session, to, true) },
+    ...keysWithNoValue(meanwhile ?? from.expression)
+      .map((key): Step => ({ ...base, phase: 'undefine', run: (session) => removeTagValues(session, key, [NO_VALUE]) })),
+  ];
+}
+
+function stepsOf({ from, to, subject: { name } }: Change<ExpressionStatement>, situation: Situation, retagging: boolean): Step[] {
+  if (to) return saveSteps(from, to, retagging);
+  const policies = (['DATABASE', 'TABLE'] as const).map((resourceType): Target => ({ kind: 'tagPolicy', catalog: situation.account, resourceType, name }));
+  return [undefineStep(from!, policies, situation, ({ aws }) => aws.lakeFormation.send(new DeleteLFTagExpressionCommand({ Name: name })))];
+}
+
+export const expressions: Kind<ExpressionStatement> = {
+  observe: (probes, { aws }) => observeEach(probes, ({ name }) => getExpression(aws, name)),
+
+  plan(changes, situation) {
+    const retagging = situation.changes.some((change) => change.subject.kind === 'assignment' && differs(change));
+    return changes.filter(differs).flatMap((change) => stepsOf(change, situation, retagging));
+  },
+};

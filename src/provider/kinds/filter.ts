@@ -1,0 +1,39 @@
+import {
+  CreateDataCellsFilterCommand, DeleteDataCellsFilterCommand, GetDataCellsFilterCommand, UpdateDataCellsFilterCommand,
+} from '@aws-sdk/client-lakeformation';
+import type { DataCellsFilterResource } from '@aws-sdk/client-lakeformation';
+import { observeEach, undefineStep } from './definition';
+import { fromApiColumns, toApiColumns } from '../../model/api-resource';
+import { normalize } from '../../model/merge';
+import type { FilterStatement } from '../../model/statements';
+import { differs } from '../kind';
+import type { Kind, Step } from '../kind';
+import { unlessMoot } from '../service/absence';
+import { ALREADY_EXISTS, unless } from '../service/errors';
+import type { Session } from '../service/session';
+
+function idOf({ catalog, database, table, name }: FilterStatement): Required<DataCellsFilterResource> {
+  return { TableCatalogId: catalog, DatabaseName: database, TableName: table, Name: name };
+}
+
+async function read(session: Session, atom: FilterStatement): Promise<FilterStatement | undefined> {
+  const filter = (await unlessMoot(session, atom, session.aws.lakeFormation.send(new GetDataCellsFilterCommand(idOf(atom)))))?.DataCellsFilter;
+  // A filter for all rows reads back with the expression TRUE as well, and cannot be sent back so.
+  const rows = filter?.RowFilter?.AllRowsWildcard ? undefined : filter?.RowFilter?.FilterExpression;
+  return filter && normalize({ ...atom, rows, columns: fromApiColumns(filter) });
+}
+
+async function save({ aws }: Session, filter: FilterStatement, exists: boolean): Promise<void> {
+  const RowFilter = filter.rows === undefined ? { AllRowsWildcard: {} } : { FilterExpression: filter.rows };
+  const request = { TableData: { ...idOf(filter), RowFilter, ...toApiColumns(filter.columns) } };
+  if (!exists && await unless(aws.lakeFormation.send(new CreateDataCellsFilterCommand(request)), ALREADY_EXISTS)) return;
+  await aws.lakeFormation.send(new UpdateDataCellsFilterCommand(request));
+}
+
+export const filters: Kind<FilterStatement> = {
+  observe: (probes, session) => observeEach(probes, (atom) => read(session, atom)),
+
+  plan: (changes, situation) => changes.filter(differs).map(({ subject, from, to }): Step => (to
+    ? { phase: 'define', verb: 'apply', statement: to, concurrent: true, run: (session) => save(session, to, from !== undefined) }
+    : undefineStep(subject, [subject], situation, ({ aws }) => aws.lakeFormation.send(new DeleteDataCellsFilterCommand(idOf(subject)))))),
+};

@@ -1,0 +1,177 @@
+import { mustRegisterAgain } from './location';
+import { shareCheckSteps } from './share-checks';
+import { chunks, groupBy, keyOf } from '../../model/collections';
+import { describeStatement } from '../../model/describe';
+import { LIMITS } from '../../model/limits';
+import { mergeStatements, statementKey } from '../../model/merge';
+import { isWithin } from '../../model/names';
+import { isExternal } from '../../model/principals';
+import { ofKind } from '../../model/statements';
+import type { GrantStatement, LocationStatement, Statement } from '../../model/statements';
+import { sortedSelection, tableOf, targetKey, unionOfSelections } from '../../model/targets';
+import type { ColumnSelection, ColumnsTarget } from '../../model/targets';
+import { differs, same } from '../kind';
+import type { Change, Phase, Situation, Step } from '../kind';
+import { grantBatch, revokeBatch } from '../service/batches';
+import type { Revocation } from '../service/batches';
+import { NotYet } from '../service/errors';
+import { grantsOn } from '../service/permissions';
+
+type GrantChange = Change<GrantStatement>;
+
+function columnsOf({ target }: GrantStatement): ColumnSelection {
+  return target.kind === 'columns' ? sortedSelection(target.columns) : { exclude: [] };
+}
+
+function hasColumnsOf(wide: GrantStatement, narrow: GrantStatement): boolean {
+  return keyOf(unionOfSelections(columnsOf(wide), columnsOf(narrow))) === keyOf(columnsOf(wide));
+}
+
+/** Whether one form of an atom gives all that another does. */
+export function covers(wide: GrantStatement, narrow: GrantStatement): boolean {
+  return wide === narrow || (wide.grantable.length >= narrow.grantable.length && hasColumnsOf(wide, narrow));
+}
+
+function isOnColumns(grant: GrantStatement | undefined): grant is GrantStatement & { target: ColumnsTarget } {
+  return grant?.target.kind === 'columns';
+}
+
+/** A listing may lag either way, so what is claimed is granted even if it is listed. What was only found is left alone. */
+function needsGrant(change: GrantChange): boolean {
+  return change.to !== undefined && (differs(change) || change.claims.some((claim) => same(claim, change.to)));
+}
+
+/** Lake Formation does not say how it merges column lists, or takes away a grant option alone: such a grant is revoked and made again. */
+function needsRevoke({ from, to, released }: GrantChange): boolean {
+  if (!to) return true;
+  const held = from ? [from] : released;
+  return held.some((form) => keyOf(columnsOf(form)) !== keyOf(columnsOf(to)) || form.grantable.length > to.grantable.length);
+}
+
+/** The fewest entries for these atoms. */
+function regroup(atoms: readonly GrantStatement[]): GrantStatement[] {
+  return mergeStatements(atoms).merged.map(({ statement }) => statement as GrantStatement);
+}
+
+/** A column grant is revoked in its listed form, failing that as it was declared, and failing that with a bare wildcard. */
+function columnRevocation({ subject, from, released }: GrantChange): Revocation {
+  const forms = [from ?? [], [...released].reverse(), from ? [] : subject].flat();
+  const wildcard = forms.filter(isOnColumns).slice(0, 1).map((grant) => ({ ...grant, target: { ...grant.target, columns: { exclude: [] } } }));
+  const distinct = [...new Map([...forms, ...(from ? wildcard : [])].map((grant) => [keyOf(grant), grant])).values()];
+  return distinct.reduceRight<Revocation[]>((instead, grant) => [{ grant, instead, listed: from !== undefined }], [])[0];
+}
+
+function revocations(changes: readonly GrantChange[]): Revocation[] {
+  const onColumns = groupBy(changes, ({ from, released }) => [from, ...released].some(isOnColumns));
+  const plain = onColumns.get(false) ?? [];
+  const atoms = plain.map(({ subject, from, released }) => ({ grant: from ?? released.at(-1) ?? subject, instead: [], listed: from !== undefined }));
+  const merged = mergeStatements(atoms.map(({ grant }) => grant)).merged.map(({ statement, from }): Revocation => {
+    const grant = statement as GrantStatement;
+    const { target } = grant;
+    const parts = from.map((i) => atoms[i])
+      .filter((part) => target.kind !== 'tag' || (part.grant.target.kind === 'tag' && target.values.includes(part.grant.target.values[0])));
+    // If one permission is not held, the service may refuse them all.
+    return { grant, instead: parts.length > 1 ? parts : [], listed: parts.some(({ listed }) => listed) };
+  });
+  return [...(onColumns.get(true) ?? []).map(columnRevocation), ...merged];
+}
+
+/** A revoke in the wrong form can leave columns readable, whatever the service answers. */
+function readBackStep(phase: Phase, { subject, to }: GrantChange): Step {
+  return {
+    phase,
+    verb: 'remove',
+    statement: subject,
+    concurrent: true,
+    async run(session) {
+      const left = (await grantsOn(session, tableOf(subject.target as ColumnsTarget)))
+        .find((grant) => isOnColumns(grant) && statementKey(grant) === statementKey(subject) && !(to && hasColumnsOf(to, grant)));
+      if (left) throw new NotYet(`Lake Formation still lists ${describeStatement(left)}. Revoke it in the console, and deploy again.`, 60);
+    },
+  };
+}
+
+/** Tag policies of one principal on the same keys, which the service may keep as one record. */
+function policyFamily({ principal, target }: GrantStatement): string | undefined {
+  return 'expression' in target ? keyOf(principal, target.catalog, target.resourceType, target.expression.map(({ key }) => key)) : undefined;
+}
+
+/** What else this deploy changes that grants depend on. */
+class Surroundings {
+  private readonly retagging: boolean;
+  private readonly redefinedFilters: Set<string>;
+  private readonly registrations: Change<LocationStatement>[];
+  private readonly enforcing: boolean;
+
+  constructor(private readonly situation: Situation) {
+    const changed = (kind: Statement['kind']): Change[] => situation.changes.filter((change) => change.subject.kind === kind && differs(change));
+    const redefined = (kind: Statement['kind']): Statement[] => changed(kind).flatMap(({ from, to }) => (from && to) ?? []);
+    this.retagging = changed('assignment').length > 0 || redefined('expression').length > 0;
+    this.redefinedFilters = new Set(ofKind(redefined('filter'), 'filter').map(targetKey));
+    this.registrations = changed('location').filter(({ to }) => to) as Change<LocationStatement>[];
+    this.enforcing = ofKind(situation.declared, 'enforcement').length > 0;
+  }
+
+  /** Whether what the grant gives is about to change, so that it must be gone by then if it is withdrawn. */
+  shifts({ target }: GrantStatement): boolean {
+    return target.kind === 'tagPolicy' ? this.retagging : this.isOnRedefinedFilter(target);
+  }
+
+  /** Whether the service may drop the grant when what it is on is replaced. */
+  endangers({ target }: GrantStatement): boolean {
+    if (target.kind !== 'location') return this.isOnRedefinedFilter(target);
+    return this.registrations.some((change) => mustRegisterAgain(change) && isWithin(target.arn, change.subject.arn));
+  }
+
+  /** A location is registered before it is granted, and a table is enforced or made hybrid before it is shared. */
+  comesLast({ principal, target }: GrantStatement): boolean {
+    if (target.kind === 'location') return this.registrations.length > 0;
+    return (this.enforcing || this.registrations.length > 0) && isExternal(principal, this.situation.account);
+  }
+
+  private isOnRedefinedFilter(target: GrantStatement['target']): boolean {
+    return target.kind === 'filter' && this.redefinedFilters.has(targetKey(target));
+  }
+}
+
+export function planGrants(changes: readonly GrantChange[], situation: Situation): Step[] {
+  const { undoing } = situation;
+  const around = new Surroundings(situation);
+  // Columns and the whole table exclude each other, so there the old goes before the new comes.
+  const onColumns = changes.filter(({ from, to, released }) => [from, to, ...released].some(isOnColumns));
+  const exclusive = new Set(onColumns.map(({ subject }) => statementKey(subject)));
+  const granting = changes.filter((change) => needsGrant(change) || (change.to && needsRevoke(change)));
+  const contested = new Set(granting.map(({ subject }) => statementKey(subject)).filter((key) => exclusive.has(key)));
+
+  const revoking = changes.filter(needsRevoke);
+  const revokes = groupBy(revoking, ({ subject, to }): Phase => {
+    if (to || contested.has(statementKey(subject))) return 'makeWay';
+    return around.shifts(subject) ? 'revokeFirst' : 'revoke';
+  });
+
+  const claimed = ofKind(situation.claimed, 'grant');
+  const siblingsOf = (phase: Phase): GrantStatement[] => {
+    const families = new Set(revokes.get(phase)?.flatMap(({ subject }) => policyFamily(subject) ?? []));
+    return families.size === 0 ? [] : claimed.filter((grant) => families.has(policyFamily(grant) ?? ''));
+  };
+  const wanted = [
+    ...granting.map(({ to }) => to!), ...claimed.filter((grant) => around.endangers(grant)), ...siblingsOf('revokeFirst'), ...siblingsOf('makeWay'),
+  ];
+  // Those that had to make way come first, to keep their gap short.
+  const interrupted = new Set(revokes.get('makeWay')?.map(({ subject }) => statementKey(subject)));
+  const isInterrupted = (grant: GrantStatement): number => Number(interrupted.size > 0 && interrupted.has(statementKey(grant)));
+  const entries = regroup(wanted).sort((a, b) => isInterrupted(b) - isInterrupted(a));
+  const grants = groupBy(entries, (grant): Phase => (around.comesLast(grant) ? 'grantLast' : 'grant'));
+  grants.set('regrant', regroup(siblingsOf('revoke').filter((grant) => !around.comesLast(grant))));
+  grants.set('grantLast', [...grants.get('grantLast') ?? [], ...regroup(siblingsOf('revoke').filter((grant) => around.comesLast(grant)))]);
+
+  return [
+    ...[...revokes].flatMap(([phase, group]) => chunks(revocations(group), LIMITS.batchEntries)
+      .map((batch): Step => ({ phase, verb: 'remove', statement: batch[0].grant, run: revokeBatch(batch, undoing) }))),
+    ...(undoing ? [] : [...groupBy(granting, ({ subject }) => around.comesLast(subject))]
+      .flatMap(([last, group]) => shareCheckSteps(last ? 'checkShares' : 'makeWay', group, situation))),
+    ...[...grants].flatMap(([phase, group]) => chunks(group, LIMITS.batchEntries)
+      .map((batch): Step => ({ phase, verb: 'apply', statement: batch[0], run: grantBatch(batch, undoing) }))),
+    ...revoking.filter(({ from, released }) => isOnColumns(from) || (from && released.some(isOnColumns))).map((change) => readBackStep('regrant', change)),
+  ];
+}

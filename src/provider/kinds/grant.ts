@@ -1,0 +1,51 @@
+import { covers, planGrants } from './grant-plan';
+import { checkSharePrerequisites } from './share-checks';
+import { groupBy, keyOf } from '../../model/collections';
+import { mergeStatements, statementKey } from '../../model/merge';
+import type { GrantStatement } from '../../model/statements';
+import type { Kind, Probe } from '../kind';
+import { readGrants } from '../service/permissions';
+
+/** One permission, and for a grant on a tag one value. The grant option and the columns are part of the atom's form. */
+function atomsOf(grant: GrantStatement): GrantStatement[] {
+  const { target } = grant;
+  const targets = target.kind === 'tag' ? target.values.map((value) => ({ ...target, values: [value] })) : [target];
+  return targets.flatMap((one) => grant.permissions.map((permission) => ({
+    ...grant, target: one, permissions: [permission], grantable: grant.grantable.includes(permission) ? [permission] : [],
+  })));
+}
+
+function key(atom: GrantStatement): string {
+  return statementKey(atom) + keyOf(atom.permissions[0], atom.target.kind === 'tag' ? atom.target.values[0] : undefined);
+}
+
+/** Undefined where Lake Formation cannot hold them together. */
+function union(forms: readonly GrantStatement[]): GrantStatement | undefined {
+  const widest = forms.find((form) => forms.every((other) => covers(form, other)));
+  if (widest) return widest;
+  const { merged, problems } = mergeStatements(forms);
+  return problems.some(({ id }) => id === 'mixedGrantOption') ? undefined : merged[0].statement as GrantStatement;
+}
+
+function report(probes: readonly Probe<GrantStatement>[], listed: readonly GrantStatement[]): void {
+  const held = groupBy(listed.flatMap(atomsOf), key);
+  for (const probe of probes) {
+    const { atom } = probe;
+    const forms = held.get(key(atom));
+    const actual = forms && (union(forms) ?? forms[0]);
+    // ALL on a table may be listed with a SELECT on every column that was never granted.
+    const isEcho = atom.target.kind === 'columns' && actual?.target.kind === 'table' && held.has(key({ ...atom, permissions: ['ALL'] }));
+    probe.report(isEcho ? undefined : actual);
+  }
+}
+
+export const grants: Kind<GrantStatement> = {
+  split: (statements) => statements.flatMap(atomsOf),
+  key,
+  observe: (probes, session) => readGrants(session, probes, ({ atom }) => atom.target, report),
+  combine: (claims, found) => union(found ? [...claims, found] : claims),
+  // A grant that was found is ours from then on, unless it gives more than we ever declared.
+  afterWithdrawal: ({ claim, found }) => (found && !covers(claim, found) ? found : undefined),
+  check: checkSharePrerequisites,
+  plan: planGrants,
+};

@@ -1,0 +1,41 @@
+import { assignments } from './assignment';
+import { enforcements } from './enforcement';
+import { expressions } from './expression';
+import { filters } from './filter';
+import { grants } from './grant';
+import { invitations } from './invitation';
+import { locations } from './location';
+import { optIns } from './opt-in';
+import { settings } from './settings';
+import { tags } from './tag';
+import { keyOf } from '../../model/collections';
+import { statementKey } from '../../model/merge';
+import type { Statement, StatementKind } from '../../model/statements';
+import type { Kind } from '../kind';
+
+/** To serve a new kind of statement, write its file and name it here. A presence changes nothing by itself. */
+const BY_NAME: Record<Exclude<StatementKind, 'presence'>, Kind> = {
+  settings,
+  invitation: invitations,
+  tag: tags,
+  expression: expressions,
+  filter: filters,
+  assignment: assignments,
+  grant: grants,
+  optIn: optIns,
+  optOut: optIns,
+  enforcement: enforcements,
+  location: locations,
+};
+
+export const KINDS: readonly Kind[] = [...new Set(Object.values(BY_NAME))];
+
+/** Undefined for a presence, and for a kind that a later release put in the ledger. */
+export function kindOf(statement: Statement): Kind | undefined {
+  return BY_NAME[statement.kind as keyof typeof BY_NAME];
+}
+
+export function atomKey(atom: Statement): string {
+  const kind = kindOf(atom);
+  return kind ? (kind.key ?? statementKey)(atom) : keyOf(atom);
+}

@@ -1,0 +1,110 @@
+import { DeregisterResourceCommand, RegisterResourceCommand, UpdateResourceCommand } from '@aws-sdk/client-lakeformation';
+import { observeEach } from './definition';
+import { describeTarget } from '../../model/describe';
+import { isWithin } from '../../model/names';
+import { shortList } from '../../model/near-miss';
+import { ofKind } from '../../model/statements';
+import type { LocationFlag, LocationStatement } from '../../model/statements';
+import { databaseOf, targetKey } from '../../model/targets';
+import { CONCURRENCY } from '../../model/workload';
+import { same } from '../kind';
+import type { Change, Kind, Situation, Step } from '../kind';
+import { listDatabases, listTables, pathOfArn } from '../service/catalog';
+import type { ListedTable } from '../service/catalog';
+import { ALREADY_EXISTS, NOT_FOUND, Refusal, says, unless } from '../service/errors';
+import { principalExists } from '../service/identities';
+import { getLocation } from '../service/locations';
+import { openToIam } from '../service/permissions';
+import type { Session } from '../service/session';
+import { eachAtOnce } from '../service/timing';
+
+type LocationChange = Change<LocationStatement>;
+
+function has(location: LocationStatement | undefined, flag: LocationFlag): boolean {
+  return location?.flags.includes(flag) ?? false;
+}
+
+/** Privileged access goes to whoever registered the location, and is not worth a gap for those who read it. */
+function isAlike(a: LocationStatement | undefined, b: LocationStatement | undefined): boolean {
+  const comparable = (location?: LocationStatement): LocationStatement | undefined => location && {
+    kind: 'location',
+    arn: location.arn,
+    role: has(location, 'serviceLinkedRole') ? undefined : location.role,
+    flags: location.flags.filter((flag) => flag !== 'privilegedAccess'),
+  };
+  return same(comparable(a), comparable(b));
+}
+
+/** A registration with the service-linked role cannot be edited. */
+export function mustRegisterAgain({ from, to }: LocationChange): boolean {
+  return from !== undefined && to !== undefined && !isAlike(from, to) && (has(from, 'serviceLinkedRole') || has(to, 'serviceLinkedRole'));
+}
+
+async function register(session: Session, location: LocationStatement, exists: boolean): Promise<void> {
+  const { lakeFormation } = session.aws;
+  const request = { ResourceArn: location.arn, HybridAccessEnabled: has(location, 'hybrid'), WithFederation: has(location, 'federation') };
+  if (!exists) {
+    const role = has(location, 'serviceLinkedRole') ? { UseServiceLinkedRole: true } : { RoleArn: location.role };
+    const registering = lakeFormation.send(new RegisterResourceCommand({ ...request, ...role, WithPrivilegedAccess: has(location, 'privilegedAccess') || undefined }));
+    if (await unless(registering, ALREADY_EXISTS) || isAlike(await getLocation(session.aws, location.arn), location)) return;
+  }
+  await lakeFormation.send(new UpdateResourceCommand({ ...request, RoleArn: location.role }));
+}
+
+async function deregister({ aws, log }: Session, arn: string): Promise<void> {
+  try {
+    await unless(aws.lakeFormation.send(new DeregisterResourceCommand({ ResourceArn: arn })), NOT_FOUND);
+  } catch (error) {
+    if (!says(error, /Must manually delete service-linked role/)) throw error;
+    if (await getLocation(aws, arn)) log(`${arn} stays registered: it is the last location of the service-linked role, which must be deleted by hand`);
+  }
+}
+
+function stepOf(change: LocationChange): Step {
+  const { subject, from, to, claims } = change;
+  if (!to) return { phase: 'deregister', verb: 'remove', statement: subject, run: (session) => deregister(session, subject.arn) };
+  const again = mustRegisterAgain(change);
+  return {
+    phase: 'register',
+    verb: 'apply',
+    statement: to,
+    async run(session) {
+      // A registration that we found cannot go back to a role that has been deleted since.
+      if (claims.length === 0 && to.role && await principalExists(session, to.role) === false) return deregister(session, to.arn);
+      if (again) await deregister(session, to.arn);
+      return register(session, to, from !== undefined && !again);
+    },
+  };
+}
+
+/** In Lake Formation mode, credentials for a table that is open to IAMAllowedPrincipals go to anyone who may call GetDataAccess. */
+async function checkExposure(changes: readonly LocationChange[], { declared }: Situation, session: Session): Promise<void> {
+  const paths = changes.flatMap(({ from, to, claims }) => {
+    const startsVending = claims.length > 0 && !has(to, 'hybrid') && (!from || has(from, 'hybrid'));
+    return startsVending ? pathOfArn(to!.arn) ?? [] : [];
+  });
+  if (paths.length === 0) return;
+  const enforced = new Set(ofKind(declared, 'enforcement').map(({ target }) => targetKey(target)));
+  const pathOver = (table: ListedTable): string | undefined => paths.find((path) => table.path && isWithin(table.path, path));
+  // GetEffectivePermissionsForPath would be one call, but it omits the tables of an encrypted catalog.
+  const databases = (await listDatabases(session.aws, session.account)).filter((database) => !enforced.has(targetKey(databaseOf(database))));
+  const covered: ListedTable[][] = [];
+  await eachAtOnce(databases, CONCURRENCY.reads, async (database) => {
+    const tables = await listTables(session.aws, database);
+    covered.push(tables.filter((table) => !table.isLink && pathOver(table) && !enforced.has(targetKey(table.target))));
+  });
+  const open = await openToIam(session, covered.flat());
+  if (open.length === 0) return;
+  throw new Refusal(`Registering s3://${pathOver(open[0])} in Lake Formation mode would expose tables that are still open to IAMAllowedPrincipals: `
+    + `${shortList(open.map(({ target }) => describeTarget(target)).sort())}. `
+    + 'Either register the location in hybrid mode, or call enforce() on those tables or their databases.');
+}
+
+export const locations: Kind<LocationStatement> = {
+  observe: (probes, { aws }) => observeEach(probes, ({ arn }) => getLocation(aws, arn)),
+  // Whoever registered it before us may still depend on it.
+  afterWithdrawal: ({ found }) => found,
+  check: checkExposure,
+  // One at a time: concurrent registrations overwrite each other in the service-linked role's policy.
+  plan: (changes) => changes.filter(({ from, to }) => !isAlike(from, to)).map(stepOf),
+};

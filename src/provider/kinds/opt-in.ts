@@ -1,0 +1,104 @@
+import { CreateLakeFormationOptInCommand, DeleteLakeFormationOptInCommand, paginateListLakeFormationOptIns } from '@aws-sdk/client-lakeformation';
+import type { CreateLakeFormationOptInRequest } from '@aws-sdk/client-lakeformation';
+import { fromApiResource } from '../../model/api-resource';
+import { groupBy } from '../../model/collections';
+import { normalize, statementKey } from '../../model/merge';
+import { isExternal } from '../../model/principals';
+import { ofKind } from '../../model/statements';
+import type { OptInStatement, OptInTarget, OptOutStatement } from '../../model/statements';
+import { targetKey } from '../../model/targets';
+import type { TagPolicyTarget } from '../../model/targets';
+import { CONCURRENCY } from '../../model/workload';
+import type { Kind, Step } from '../kind';
+import { unlessMoot } from '../service/absence';
+import { allOf } from '../service/aws';
+import { INVALID_PRINCIPAL, unless } from '../service/errors';
+import { toResource } from '../service/permissions';
+import type { Session } from '../service/session';
+import { reachedBy } from '../service/tags';
+import { eachAtOnce } from '../service/timing';
+
+/** An opt-out is the claim that one opt-in is absent, so the two share a key. */
+type Atom = OptInStatement | (OptOutStatement & { readonly condition?: string });
+
+function key(atom: Atom): string {
+  return statementKey({ ...atom, kind: 'optIn' } as OptInStatement);
+}
+
+function toRequest({ principal, target, condition }: Atom): CreateLakeFormationOptInRequest {
+  const Condition = condition ? { Expression: condition } : undefined;
+  return { Principal: { DataLakePrincipalIdentifier: principal }, Resource: toResource(target!), Condition };
+}
+
+async function optInsOf({ aws, account }: Session, principal: string): Promise<OptInStatement[]> {
+  const request = { Principal: { DataLakePrincipalIdentifier: principal } };
+  const pages = paginateListLakeFormationOptIns({ client: aws.lakeFormation, pageSize: 1000 }, request);
+  const listed = await unless(allOf(pages, (page) => page.LakeFormationOptInsInfoList), INVALID_PRINCIPAL) ?? [];
+  return listed.flatMap(({ Resource, Condition }) => {
+    const target = fromApiResource(Resource ?? {}, account) as OptInTarget | undefined;
+    return target ? normalize<OptInStatement>({ kind: 'optIn', principal, target, condition: Condition?.Expression }) : [];
+  });
+}
+
+/** The service cannot opt in by tag, so a tag policy becomes what it reaches now. */
+async function byName(statements: readonly OptInStatement[], { aws }: Session): Promise<OptInStatement[]> {
+  const atoms = statements.filter(({ target }) => target.kind !== 'tagPolicy');
+  const byPolicy = groupBy(statements.filter(({ target }) => target.kind === 'tagPolicy'), ({ target }) => targetKey(target));
+  await eachAtOnce(byPolicy.values(), CONCURRENCY.reads, async (group) => {
+    for (const target of await reachedBy(aws, group[0].target as TagPolicyTarget)) {
+      for (const optIn of group) atoms.push(normalize({ ...optIn, target }));
+    }
+  });
+  return atoms;
+}
+
+async function toRemove(statements: readonly OptOutStatement[], session: Session): Promise<Atom[]> {
+  const atoms: Atom[] = [];
+  await eachAtOnce(groupBy(statements, ({ principal }) => principal), CONCURRENCY.reads, async ([principal, group]) => {
+    const targets = new Set(group.map(({ target }) => target && targetKey(target)));
+    for (const optIn of await optInsOf(session, principal)) {
+      if (targets.has(undefined) || targets.has(targetKey(optIn.target))) atoms.push({ ...optIn, kind: 'optOut' } as Atom);
+    }
+  });
+  return atoms;
+}
+
+async function create(session: Session, optIn: OptInStatement): Promise<void> {
+  try {
+    await session.aws.lakeFormation.send(new CreateLakeFormationOptInCommand(toRequest(optIn)));
+  } catch (error) {
+    // The answer to a duplicate is not documented.
+    if (!(await optInsOf(session, optIn.principal)).some((existing) => key(existing) === key(optIn))) throw error;
+  }
+}
+
+async function remove(session: Session, atom: Atom): Promise<void> {
+  await unlessMoot(session, atom, session.aws.lakeFormation.send(new DeleteLakeFormationOptInCommand(toRequest(atom))));
+}
+
+export const optIns: Kind<Atom> = {
+  late: true,
+  key,
+
+  async split(statements, session) {
+    const wanted = await byName(ofKind(statements, 'optIn'), session);
+    const keys = new Set(wanted.map(key));
+    return [...wanted, ...(await toRemove(ofKind(statements, 'optOut'), session)).filter((atom) => !keys.has(key(atom)))];
+  },
+
+  observe: (probes, session) => eachAtOnce(groupBy(probes, ({ atom }) => atom.principal), CONCURRENCY.reads, async ([principal, group]) => {
+    const existing = new Map((await optInsOf(session, principal)).map((optIn) => [key(optIn), optIn]));
+    for (const probe of group) probe.report(existing.get(key(probe.atom)));
+  }),
+
+  // Without its opt-in a principal would have IAM-only access to every column again.
+  afterWithdrawal: ({ claim }) => (claim.kind === 'optIn' ? 'stays' : undefined),
+
+  plan: (changes, { account }) => changes.flatMap(({ from, to }): Step[] => {
+    if (to?.kind !== 'optIn') return from ? [{ phase: 'optOut', verb: 'remove', statement: from, concurrent: true, run: (session) => remove(session, from) }] : [];
+    if (from) return [];
+    const phase = isExternal(to.principal, account) ? 'optInLast' : 'optIn';
+    // An opt-in on all tables needs the one on their database first.
+    return [{ phase, verb: 'apply', statement: to, concurrent: to.target.kind !== 'allTables', run: (session) => create(session, to) }];
+  }).sort((a, b) => Number(b.concurrent) - Number(a.concurrent)),
+};

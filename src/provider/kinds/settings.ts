@@ -1,0 +1,156 @@
+import { PutDataLakeSettingsCommand } from '@aws-sdk/client-lakeformation';
+import type { DataLakeSettings } from '@aws-sdk/client-lakeformation';
+import { keyOf } from '../../model/collections';
+import { normalize } from '../../model/merge';
+import type { SettingsStatement, SettingsSwitch } from '../../model/statements';
+import { same } from '../kind';
+import type { Change, Kind } from '../kind';
+import { INVALID_PRINCIPAL, NotYet, Refusal, says } from '../service/errors';
+import { principalExists } from '../service/identities';
+import type { Session } from '../service/session';
+import { crossAccountVersionOf, getSettings, identifiers, OPEN_TO_IAM } from '../service/settings';
+
+/** One field with one value. The default permissions are two atoms, since the account keeps them apart. */
+interface Setting extends SettingsStatement {
+  readonly of?: (typeof DEFAULTS)[number];
+  /** An atom that changes nothing. What is found for it is the whole settings, so that drift can tell what was there before. */
+  readonly part?: 'whole';
+}
+
+const DEFAULTS = ['CreateDatabaseDefaultPermissions', 'CreateTableDefaultPermissions'] as const;
+
+const SWITCHES = {
+  externalDataFiltering: 'AllowExternalDataFiltering',
+  fullTableExternalDataAccess: 'AllowFullTableExternalDataAccess',
+} as const satisfies Record<SettingsSwitch, keyof DataLakeSettings>;
+
+interface List {
+  read(account: DataLakeSettings): string[];
+  write(members: string[]): DataLakeSettings;
+}
+
+function principalList(field: 'DataLakeAdmins' | 'ReadOnlyAdmins' | 'ExternalDataFilteringAllowList'): List {
+  return {
+    read: (account) => identifiers(account[field]),
+    write: (members) => ({ [field]: members.map((member) => ({ DataLakePrincipalIdentifier: member })) }),
+  };
+}
+
+function textList(field: 'TrustedResourceOwners' | 'AuthorizedSessionTagValueList'): List {
+  return { read: (account) => account[field] ?? [], write: (members) => ({ [field]: members }) };
+}
+
+const LISTS = {
+  admins: principalList('DataLakeAdmins'),
+  readOnlyAdmins: principalList('ReadOnlyAdmins'),
+  externalFilteringAccounts: principalList('ExternalDataFilteringAllowList'),
+  trustedResourceOwners: textList('TrustedResourceOwners'),
+  sessionTagValues: textList('AuthorizedSessionTagValueList'),
+};
+const LIST_FIELDS = Object.keys(LISTS) as (keyof typeof LISTS)[];
+
+function atomsOf({ defaultPermissions, crossAccountVersion, ...lists }: SettingsStatement): Setting[] {
+  const fields: Omit<Setting, 'kind'>[] = [
+    { part: 'whole' },
+    ...[...LIST_FIELDS, 'switches' as const].flatMap((field) => (lists[field] ?? []).map((member) => ({ [field]: [member] }))),
+    ...(defaultPermissions ? DEFAULTS.map((of) => ({ defaultPermissions, of })) : []),
+    ...(crossAccountVersion ? [{ crossAccountVersion }] : []),
+  ];
+  return fields.map((field) => normalize({ kind: 'settings', ...field }));
+}
+
+export function toSettingsStatement(account: DataLakeSettings): SettingsStatement {
+  return normalize({
+    kind: 'settings',
+    ...Object.fromEntries(LIST_FIELDS.map((field) => [field, LISTS[field].read(account)])),
+    switches: (Object.keys(SWITCHES) as SettingsSwitch[]).filter((name) => account[SWITCHES[name]]),
+    defaultPermissions: DEFAULTS.some((field) => account[field]?.length) ? 'iamAllowedPrincipals' : 'none',
+    crossAccountVersion: String(crossAccountVersionOf(account)),
+  });
+}
+
+function read(account: DataLakeSettings, atom: Setting): Setting | undefined {
+  if (atom.part) return { ...toSettingsStatement(account), part: atom.part };
+  if (atom.of) return { ...atom, defaultPermissions: account[atom.of]?.length ? 'iamAllowedPrincipals' : 'none' };
+  if (atom.crossAccountVersion) return crossAccountVersionOf(account) >= Number(atom.crossAccountVersion) ? atom : undefined;
+  if (atom.switches) return account[SWITCHES[atom.switches[0]]] ? atom : undefined;
+  return LIST_FIELDS.some((field) => atom[field] && LISTS[field].read(account).includes(atom[field][0])) ? atom : undefined;
+}
+
+/** The settings with one change made, and all else as it was, fields that we do not know included. */
+function changed(account: DataLakeSettings, { subject, to }: Change<Setting>): DataLakeSettings {
+  if (subject.part || same(read(account, subject), to)) return account;
+  if (subject.of) return to ? { ...account, [subject.of]: to.defaultPermissions === 'none' ? [] : OPEN_TO_IAM } : account;
+  if (subject.crossAccountVersion) {
+    // Lowering the version could break shares that others have made since.
+    return to ? { ...account, Parameters: { ...account.Parameters, CROSS_ACCOUNT_VERSION: subject.crossAccountVersion } } : account;
+  }
+  if (subject.switches) return { ...account, [SWITCHES[subject.switches[0]]]: to !== undefined };
+  const field = LIST_FIELDS.find((name) => subject[name])!;
+  const others = LISTS[field].read(account).filter((member) => member !== subject[field]![0]);
+  return { ...account, ...LISTS[field].write([...others, ...to?.[field] ?? []]) };
+}
+
+async function write(session: Session, changes: readonly Change<Setting>[], mustFinish: boolean): Promise<void> {
+  const { lakeFormation } = session.aws;
+  const put = (all: DataLakeSettings): Promise<unknown> => lakeFormation.send(new PutDataLakeSettingsCommand({ DataLakeSettings: all }));
+  const before = await getSettings(session.aws);
+  const wanted = changes.reduce(changed, before);
+  if (wanted === before) return;
+  try {
+    await put(wanted);
+  } catch (error) {
+    const stale = says(error, INVALID_PRINCIPAL) ? await staleAdmins(session, wanted) : [];
+    if (stale.length === 0) throw error;
+    if (!mustFinish) throw staleAdminError(stale, changes);
+    session.log(`Removing admins that no longer exist in IAM, since they block every write: ${stale.join(', ')}`);
+    const without = (list: List): DataLakeSettings => list.write(list.read(wanted).filter((admin) => !stale.includes(admin)));
+    await put({ ...wanted, ...without(LISTS.admins), ...without(LISTS.readOnlyAdmins) });
+    return;
+  }
+  // The settings have no version, so another writer may have overwritten ours.
+  const after = await getSettings(session.aws);
+  if (changes.reduce(changed, after) !== after) {
+    throw new NotYet('The data lake settings do not keep what was written. Stop whatever else writes them, and deploy again.', 60);
+  }
+}
+
+async function staleAdmins(session: Session, account: DataLakeSettings): Promise<string[]> {
+  const stale = [];
+  for (const admin of [...LISTS.admins.read(account), ...LISTS.readOnlyAdmins.read(account)]) {
+    if (await principalExists(session, admin) === false) stale.push(admin);
+  }
+  return stale;
+}
+
+/** The service blames any admin. One that is being added may only be too new to be seen, and is waited for. */
+function staleAdminError(stale: readonly string[], changes: readonly Change<Setting>[]): Refusal {
+  const added = changes.flatMap(({ from, to }) => (from ? [] : to?.admins ?? to?.readOnlyAdmins ?? []));
+  const old = stale.filter((admin) => !added.includes(admin));
+  if (old.length === 0) return new NotYet(`The admin ${stale.join(', ')} does not exist in IAM. Check the ARN, including the role's path.`, 120);
+  return new Refusal(`The data lake settings list an admin that no longer exists in IAM: ${old.join(', ')}. Lake Formation refuses every change `
+    + 'to the settings until it is gone. Remove it in the Lake Formation console, under Administrative roles and tasks, and deploy again.');
+}
+
+export const settings: Kind<Setting> = {
+  split: (statements) => statements.flatMap(atomsOf),
+  key: (atom) => (atom.of || atom.part ? keyOf(atom.kind, atom.of ?? atom.part) : keyOf(atom)),
+
+  async observe(probes, { aws }) {
+    const account = await getSettings(aws);
+    for (const probe of probes) probe.report(read(account, probe.atom));
+  },
+
+  afterWithdrawal({ claim, found, deleting }) {
+    if (claim.part) return found;
+    if (claim.defaultPermissions || claim.crossAccountVersion) return 'stays';
+    // Whoever was an admin before the stack came is not locked out when it goes.
+    return deleting ? found : undefined;
+  },
+
+  plan(changes, { undoing, declared }) {
+    if (changes.length === 0) return [];
+    const mustFinish = undoing || declared.length === 0;
+    return [{ phase: 'settings', verb: 'apply', statement: changes[0].subject, run: (session) => write(session, changes, mustFinish) }];
+  },
+};

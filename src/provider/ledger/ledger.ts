@@ -1,0 +1,117 @@
+import { BatchWriteItemCommand } from '@aws-sdk/client-dynamodb';
+import type { WriteRequest } from '@aws-sdk/client-dynamodb';
+import { itemKey, OWNER_PREFIX, readContents, SHARD_PREFIX, subjectOf, toItem } from './format';
+import type { Contents, Entry, Owner } from './format';
+import type { Lock } from './lock';
+import { chunks, getOrCreate, keyOf } from '../../model/collections';
+import type { Statement } from '../../model/statements';
+import { CONCURRENCY } from '../../model/workload';
+import { atomKey } from '../kinds';
+import type { Aws } from '../service/aws';
+import { NotYet, patienceForStep } from '../service/errors';
+import { eachAtOnce, retry } from '../service/timing';
+
+/** A shard takes new atoms until their JSON is this long. Compressed, that stays far below DynamoDB's 400 kB, with room for edits. */
+const SHARD_CHARACTERS = 150_000;
+const ITEMS_IN_BATCH = 25;
+
+interface Shard {
+  readonly name: string;
+  readonly entries: Entry[];
+  characters?: number;
+}
+
+/** The ledger in memory. Whoever changes an entry calls `touch`, and `save` writes the shards that were touched. */
+export class Ledger {
+  static async load(aws: Aws, table: string, lock: Lock): Promise<Ledger> {
+    return new Ledger(await readContents(aws, table), async (requests) => {
+      await lock.keep();
+      await eachAtOnce(chunks(requests, ITEMS_IN_BATCH), CONCURRENCY.writes, (batch) => writeBatch(aws, table, batch));
+    });
+  }
+
+  readonly owners: Map<string, Owner>;
+  /** By `atomKey`. */
+  readonly entries = new Map<string, Entry>();
+  private readonly shards = new Map<string, Shard>();
+  private readonly shardOf = new Map<Entry, Shard>();
+  private readonly touched = new Set<Shard>();
+  private filling = 0;
+
+  private constructor({ owners, shards }: Contents, private readonly write: (requests: WriteRequest[]) => Promise<void>) {
+    this.owners = new Map(owners.map((owner) => [owner.id, owner]));
+    for (const [name, entries] of shards) {
+      const shard = { name, entries };
+      this.shards.set(name, shard);
+      for (const entry of entries) {
+        this.entries.set(atomKey(subjectOf(entry)!), entry);
+        this.shardOf.set(entry, shard);
+      }
+    }
+  }
+
+  /** The atom's entry, which is made if there is none. */
+  entryFor(key: string, atom: Statement): Entry {
+    return getOrCreate(this.entries, key, () => {
+      const entry = { claims: {} };
+      const shard = this.shardWithRoom();
+      shard.entries.push(entry);
+      shard.characters! += keyOf(atom).length;
+      this.shardOf.set(entry, shard);
+      return entry;
+    });
+  }
+
+  touch(entry: Entry): void {
+    this.touched.add(this.shardOf.get(entry)!);
+  }
+
+  /** Shards are written one by one, so each entry must make sense whichever of the others were saved. */
+  async save(): Promise<void> {
+    const requests = [...this.touched].map(({ name, entries }): WriteRequest => {
+      const kept = entries.filter((entry) => this.prune(entry));
+      return kept.length > 0 ? { PutRequest: { Item: toItem(name, kept) } } : { DeleteRequest: { Key: itemKey(name) } };
+    });
+    if (requests.length > 0) await this.write(requests);
+    this.touched.clear();
+  }
+
+  async saveOwner(owner: Owner): Promise<void> {
+    this.owners.set(owner.id, owner);
+    await this.write([{ PutRequest: { Item: toItem(OWNER_PREFIX + owner.id, owner) } }]);
+  }
+
+  /** For an owner that claims nothing any more. */
+  async removeOwner({ id }: Owner): Promise<void> {
+    this.owners.delete(id);
+    for (const entry of this.entries.values()) if (entry.undo?.[id]) this.touch(entry);
+    await this.save();
+    await this.write([{ DeleteRequest: { Key: itemKey(OWNER_PREFIX + id) } }]);
+  }
+
+  /** Drops what can no longer be taken back, and says whether the entry is still worth storing. */
+  private prune(entry: Entry): boolean {
+    const valid = Object.entries(entry.undo ?? {}).filter(([id, undo]) => this.owners.get(id)?.deployment === undo.deployment);
+    entry.undo = valid.length > 0 ? Object.fromEntries(valid) : undefined;
+    const matters = Object.keys(entry.claims).length > 0 || entry.undo || entry.pending || (entry.stayed && entry.found);
+    return Boolean(matters && subjectOf(entry));
+  }
+
+  private shardWithRoom(): Shard {
+    for (; ; this.filling++) {
+      const name = SHARD_PREFIX + this.filling;
+      const shard = getOrCreate(this.shards, name, () => ({ name, entries: [] }));
+      shard.characters ??= keyOf(shard.entries.map(subjectOf)).length;
+      if (shard.characters < SHARD_CHARACTERS) return shard;
+    }
+  }
+}
+
+function writeBatch(aws: Aws, table: string, batch: WriteRequest[]): Promise<void> {
+  let remaining = batch;
+  return retry(aws.clock, patienceForStep, async () => {
+    const { UnprocessedItems } = await aws.dynamoDb.send(new BatchWriteItemCommand({ RequestItems: { [table]: remaining } }));
+    remaining = UnprocessedItems?.[table] ?? [];
+    if (remaining.length > 0) throw new NotYet(`The ledger ${table} is throttled. Check that its billing mode is on-demand, and deploy again.`, 60);
+  });
+}

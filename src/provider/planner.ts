@@ -1,0 +1,35 @@
+import { PHASES, same } from './kind';
+import type { Change, Situation, Step } from './kind';
+import { kindOf, KINDS } from './kinds';
+import { stackNameOf, subjectOf } from './ledger/format';
+import type { Entry, Owner } from './ledger/format';
+import { Refusal } from './service/errors';
+import { groupBy } from '../model/collections';
+import { describeStatement } from '../model/describe';
+
+/** The steps that make these changes, in order. Pure, so that a later invocation can make the same plan and go on where this one stops. */
+export function plan(situation: Situation): Step[] {
+  const byKind = groupBy(situation.changes, ({ subject }) => kindOf(subject));
+  const byPhase = groupBy(KINDS.flatMap((kind) => kind.plan(byKind.get(kind) ?? [], situation)), ({ phase }) => phase);
+  return PHASES.flatMap((phase) => byPhase.get(phase) ?? []);
+}
+
+/** What an entry asks for. Throws when its claims cannot all hold. */
+export function changeOf(entry: Entry, owners: ReadonlyMap<string, Owner>): Change {
+  const subject = subjectOf(entry)!;
+  const claims = Object.values(entry.claims);
+  const found = entry.found ?? undefined;
+  const change = { subject, from: entry.seen ?? undefined, claims, released: entry.released ?? [] };
+  if (claims.length === 0) return { ...change, to: found };
+  const { combine } = kindOf(subject)!;
+  const to = combine ? combine(claims, found) : claims.find((claim) => claims.every((other) => other === claim || same(claim, other)));
+  if (!to) throw conflict(entry, owners);
+  return { ...change, to };
+}
+
+function conflict({ claims, found }: Entry, owners: ReadonlyMap<string, Owner>): Refusal {
+  const sides = Object.entries(claims).map(([id, claim]) => `stack ${stackNameOf(owners.get(id)?.stackId ?? id)} declares ${describeStatement(claim)}`);
+  if (sides.length > 1) return new Refusal(`Two stacks disagree: ${sides.join(', and ')}. Declare it in one stack only, or in the same way in both.`);
+  return new Refusal(`The account has ${describeStatement(found!)}, and ${sides[0]}. Lake Formation cannot hold both, since only one has the grant option. `
+    + 'Revoke the one in the account, or declare the same.');
+}

@@ -1,0 +1,131 @@
+import { Claimant } from './claiming';
+import type { Declaration } from './claiming';
+import { execute } from './execute';
+import { explain } from './explain';
+import { PHASES } from './kind';
+import type { Kind, Probe, Situation } from './kind';
+import { kindOf, KINDS } from './kinds';
+import { subjectOf } from './ledger/format';
+import type { Entry, Owner } from './ledger/format';
+import type { Ledger } from './ledger/ledger';
+import { changeOf, plan } from './planner';
+import { patienceForStep, Refusal } from './service/errors';
+import type { Session } from './service/session';
+import { retry } from './service/timing';
+import { groupBy, sortedBy } from '../model/collections';
+import type { Statement } from '../model/statements';
+
+/** How far the work has come. With the saved ledger, it is all that the next invocation needs. */
+export interface Progress {
+  /** Opt-ins and enforcement depend on what the first round does, and come in the second. */
+  late: boolean;
+  claimed: boolean;
+  checked: boolean;
+  done: number;
+}
+
+export interface Job {
+  readonly session: Session;
+  /** Its lock must be held. */
+  readonly ledger: Ledger;
+  /** It must be saved in the ledger. */
+  readonly owner: Owner;
+  /** What the owner wants now, or `undo` to take back its current deployment. */
+  readonly goal: Declaration | 'undo';
+  /** Whether the owner's claims are those of a deploy that succeeded. */
+  readonly settled: boolean;
+}
+
+const FIRST_LATE_PHASE = PHASES.indexOf('optIn');
+
+export function startOfWork(): Progress {
+  return { late: false, claimed: false, checked: false, done: 0 };
+}
+
+/** Brings the ledger, and then the account, to the goal. What is about to change is saved first, so that any later run can finish or undo it. */
+export async function reconcile(job: Job, progress: Progress = startOfWork()): Promise<void> {
+  const claimant = new Claimant(job.ledger, job.owner);
+  if (!progress.late) {
+    await runRound(job, claimant, progress);
+    Object.assign(progress, startOfWork(), { late: true });
+  }
+  await runRound(job, claimant, progress);
+  for (const [, entry] of claimant.pending()) claimant.settle(entry);
+  await job.ledger.save();
+}
+
+async function runRound(job: Job, claimant: Claimant, progress: Progress): Promise<void> {
+  const { session, ledger, goal } = job;
+  const { late } = progress;
+  const kinds = KINDS.filter((kind) => (kind.late ?? false) === late);
+  if (!progress.claimed) {
+    if (!late) claimant.lookAgain();
+    if (goal !== 'undo') await claim(job, claimant, kinds, goal);
+    else if (!late) claimant.undo();
+    progress.claimed = true;
+  }
+
+  const kindOfEntry = (entry: Entry): Kind | undefined => kindOf(subjectOf(entry)!);
+  const pending = sortedBy(claimant.pending(), ([key]) => key).map(([, entry]) => entry).filter((entry) => late || !kindOfEntry(entry)?.late);
+  const byKind = groupBy(pending, kindOfEntry);
+  if (byKind.has(undefined)) throw new Refusal('A later release of cdk-lake-governance left work unfinished here. Deploy with that release.');
+  for (const kind of kinds) await observe(job, kind, byKind.get(kind) ?? []);
+
+  const situation = situationOf(job, pending);
+  if (!progress.checked) {
+    for (const kind of goal === 'undo' ? [] : kinds) {
+      const changes = situation.changes.filter(({ subject }) => kindOf(subject) === kind);
+      if (changes.length > 0) await patiently(session, 'check', () => changes[0].subject, async () => kind.check?.(changes, situation, session));
+    }
+    await ledger.save();
+    progress.checked = true;
+  }
+  const steps = plan(situation).filter(({ phase }) => PHASES.indexOf(phase) >= FIRST_LATE_PHASE === late);
+  if (steps.length > 0) session.log(`${steps.length - progress.done} steps to go for ${pending.length} changes`);
+  await execute(session, steps, progress, goal === 'undo');
+}
+
+async function claim({ session, settled }: Job, claimant: Claimant, kinds: readonly Kind[], declaration: Declaration): Promise<void> {
+  const byKind = groupBy(declaration.statements, kindOf);
+  for (const kind of kinds) {
+    const statements = byKind.get(kind) ?? [];
+    const held = settled && !declaration.reassert && statements.length > 0 ? claimant.held(kind) : [];
+    const atoms = await patiently(session, 'apply', () => statements[0], async () => kind.split?.(statements, session, held) ?? statements);
+    claimant.claim(kind, atoms, declaration);
+  }
+}
+
+async function observe({ session, ledger }: Job, kind: Kind, entries: readonly Entry[]): Promise<void> {
+  const unseen = (): Entry[] => entries.filter((entry) => entry.seen === undefined);
+  const probe = (entry: Entry): Probe<Statement> => ({
+    atom: subjectOf(entry)!,
+    report(actual) {
+      entry.seen = actual ?? null;
+      if (entry.found === undefined) entry.found = entry.seen;
+      ledger.touch(entry);
+    },
+  });
+  if (unseen().length > 0) await patiently(session, 'read', () => subjectOf(unseen()[0])!, () => kind.observe(unseen().map(probe), session));
+}
+
+async function patiently<T>(session: Session, verb: string, about: () => Statement, work: () => Promise<T>): Promise<T> {
+  try {
+    return await retry(session.aws.clock, patienceForStep, work);
+  } catch (error) {
+    throw await explain(session, error, verb, about());
+  }
+}
+
+function situationOf({ session, ledger, goal }: Job, pending: readonly Entry[]): Situation {
+  const entries = [...ledger.entries.values()];
+  const isLeft = ({ claims, undo = {}, pending: owners }: Entry): boolean => Object.keys(claims).length === 0
+    && (owners !== undefined || Object.entries(undo).some(([id, { deployment }]) => ledger.owners.get(id)?.deployment === deployment));
+  return {
+    account: session.account,
+    undoing: goal === 'undo',
+    changes: pending.map((entry) => changeOf(entry, ledger.owners)),
+    declared: goal === 'undo' ? [] : goal.statements,
+    claimed: entries.flatMap(({ claims }) => Object.values(claims)),
+    left: entries.filter(isLeft).flatMap(({ found }) => found ?? []),
+  };
+}
