@@ -1,0 +1,76 @@
+import { accessDenied, Hangup, invalidInput, ServiceError } from './errors';
+import type { FakeAws } from './fake-aws';
+import type { Call } from './service';
+
+/** An operation's name, a pattern for it, or a test of the call. */
+export type CallMatcher = string | RegExp | ((call: Call) => boolean);
+
+export const ERRORS = {
+  collision: () => new ServiceError('ConcurrentModificationException', 'Permission update/Delete failed for Resource'),
+  throttling: () => new ServiceError('ThrottlingException', 'Rate exceeded'),
+  throttlingInDisguise: () => invalidInput('Rate exceeded (Service: AmazonIdentityManagement; Status Code: 400; Error Code: Throttling)'),
+  internal: () => new ServiceError('InternalServiceException', 'An internal error occurred.', 500),
+  lateRole: () => invalidInput('Invalid principal'),
+  /** No retry gets past this one. */
+  forbidden: () => accessDenied('The request is denied with an explicit deny in a service control policy'),
+};
+
+export interface Fault {
+  /** How often it has struck. */
+  readonly hits: number;
+  remove(): void;
+}
+
+function inject(hooks: Set<any>, matcher: CallMatcher, times: number, strike: (call: Call) => void): Fault {
+  const matches = (call: Call) => (
+    typeof matcher === 'function' ? matcher(call) : typeof matcher === 'string' ? call.operation === matcher : matcher.test(call.operation));
+  const hook = (...details: unknown[]) => {
+    const call = details.at(-1) as Call;
+    if (fault.hits >= times || !matches(call)) return;
+    fault.hits++;
+    strike(call);
+  };
+  const fault = { hits: 0, remove: () => void hooks.delete(hook) };
+  hooks.add(hook);
+  return fault;
+}
+
+const raise = (error: () => Error) => () => {
+  throw error();
+};
+
+/** The next matching calls fail, and have no effect. */
+export const failCalls = (aws: FakeAws, matcher: CallMatcher, error: () => Error, times = 1) => inject(aws.before, matcher, times, raise(error));
+
+/** The next entries of matching batches fail, while their calls succeed. DynamoDB hands them back as unprocessed. */
+export const failEntries = (aws: FakeAws, matcher: CallMatcher, error: () => (
+  Error, times = 1) => inject(aws.beforeEntry, matcher, times, raise(error)));
+
+/** The next matching calls have their effect, and the connection drops before the reply. */
+export const loseReply = (aws: FakeAws, matcher: CallMatcher, times = 1) => inject(aws.after, matcher, times, raise(() => new Hangup()));
+
+/** The caller dies at the next matching call, before or after its effect: see `Session.killed`. */
+export const killCaller = (aws: FakeAws, matcher: CallMatcher, when: 'before' | 'after') => (
+  inject(aws[when], matcher, 1, (call) => call.session!.kill()));
+
+/** Matches the call at this position among the matching ones from now on, counting from 0. */
+export function nthCall(position: number, among: (call: Call) => boolean = () => true): (call: Call) => boolean {
+  const seen = new Set<Call>();
+  let chosen: Call | undefined;
+  return (call) => {
+    if (!chosen && among(call) && seen.add(call).size > position) chosen = call;
+    return call === chosen;
+  };
+}
+
+/** Writes of permissions that overlap in time collide. Needs `aws.latency`, so that calls take time. */
+export function collideWhenParallel(aws: FakeAws): Fault {
+  const lastWrite = new Map<string, number>();
+  return failCalls(aws, ({ operation, caller, region }) => {
+    if (!/(Grant|Revoke)Permissions$/.test(operation)) return false;
+    const lake = `${caller.split(':')[4]}/${region}`;
+    const overlaps = aws.clock.now() - (lastWrite.get(lake) ?? 0) < aws.latency;
+    if (!overlaps) lastWrite.set(lake, aws.clock.now());
+    return overlaps;
+  }, ERRORS.collision, Infinity);
+}

@@ -1,0 +1,10 @@
+export * from './behaviour';
+export { Console } from './console';
+export { Hangup, ServiceError } from './errors';
+export { FakeAws, isWrite, OPERATOR } from './fake-aws';
+export * from './faults';
+export type { Call, Session } from './service';
+export { ACCOUNT, REGION } from './state';
+export type { LakeState } from './state';
+export { estateOf } from './statements';
+export { acceptResponse } from './wire';
