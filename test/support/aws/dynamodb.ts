@@ -159,7 +159,8 @@ export const dynamoDb: Service = {
       checkDistinct(writes.map(({ id }) => id));
       if (writes.some(({ passes }) => !passes)) {
         const CancellationReasons = writes.map(({ passes, shown }) => (passes ? { Code: 'None' } : { Code: 'ConditionalCheckFailed', Item: shown }));
-        const message = `Transaction cancelled, please refer cancellation reasons for specific reasons [${CancellationReasons.map(({ Code }) => Code).join(', ')}]`;
+        const codes = CancellationReasons.map(({ Code }) => Code).join(', ');
+        const message = `Transaction cancelled, please refer cancellation reasons for specific reasons [${codes}]`;
         throw new ServiceError('TransactionCanceledException', message, 400, { CancellationReasons });
       }
       for (const { commit } of writes) commit();

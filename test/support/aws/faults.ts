@@ -43,8 +43,9 @@ const raise = (error: () => Error) => () => {
 export const failCalls = (aws: FakeAws, matcher: CallMatcher, error: () => Error, times = 1) => inject(aws.before, matcher, times, raise(error));
 
 /** The next entries of matching batches fail, while their calls succeed. DynamoDB hands them back as unprocessed. */
-export const failEntries = (aws: FakeAws, matcher: CallMatcher, error: () => (
-  Error, times = 1) => inject(aws.beforeEntry, matcher, times, raise(error)));
+export function failEntries(aws: FakeAws, matcher: CallMatcher, error: () => Error, times = 1): Fault {
+  return inject(aws.beforeEntry, matcher, times, raise(error));
+}
 
 /** The next matching calls have their effect, and the connection drops before the reply. */
 export const loseReply = (aws: FakeAws, matcher: CallMatcher, times = 1) => inject(aws.after, matcher, times, raise(() => new Hangup()));
