@@ -47,16 +47,20 @@ export interface ProviderProperties {
   readonly Asset?: StatementsAsset;
   /** When this changes, every statement is applied again, whatever the ledger says. */
   readonly Reassert?: string;
+  /** The stack's AWS::LakeFormation resources. Never read: it makes CloudFormation call the provider in a deploy that drops one. */
+  readonly Natives?: readonly string[];
 }
 
 /** A statement as it is stored: without the `catalog` fields that only repeat the stack's account. */
 export function toStored(statement: Statement, catalog: string): unknown {
   const stored = (named: object): object => {
-    const { catalog: own, ...rest } = named as { catalog?: string };
-    return own === catalog ? rest : named;
+    const { catalog: own, target, ...rest } = named as { catalog?: string; target?: object };
+    // Fields in the order in which a person reads them.
+    const { kind, principal, database, table } = rest as Record<string, string | undefined>;
+    const leading = { kind, principal, catalog: own === catalog ? undefined : own, database, table, target: target && stored(target) };
+    return { ...Object.fromEntries(Object.entries(leading).filter(([, value]) => value !== undefined)), ...rest };
   };
-  if ('target' in statement && statement.target) return { ...statement, target: stored(statement.target) };
-  return statement.kind === 'filter' ? stored(statement) : statement;
+  return stored(statement);
 }
 
 function fromStored(stored: unknown, catalog: string): Statement {

@@ -1,0 +1,78 @@
+import { Stack } from 'aws-cdk-lib';
+import { CfnDatabase, CfnTable } from 'aws-cdk-lib/aws-glue';
+import type { IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { Construct } from 'constructs';
+import type { LakeDatabase } from './lake-database';
+import type { LakeGrant } from '../lake/lake-grant';
+import { LakeResource } from '../lake/lake-resource';
+import type { GrantOptions } from '../lake/lake-resource';
+import { glueScopesOf, readParts } from '../lake/private/grants';
+import { toRead } from '../lake/private/iam-actions';
+import { describeTarget } from '../model/describe';
+import { databaseOf, tableOf } from '../model/targets';
+import type { DatabaseTarget, TableTarget } from '../model/targets';
+import { atSynthesis } from '../synthesis/declare';
+import { known } from '../synthesis/environment';
+import { fail } from '../synthesis/problems';
+
+/** Properties of a `ResourceLink`. */
+export interface ResourceLinkProps {
+  /** The `LakeDatabase` or `LakeTable` that it points to, declared in a stack of this account in the data's Region. */
+  readonly target: LakeResource;
+
+  /** The link's name. */
+  readonly linkName: string;
+
+  /**
+   * The database that holds a link to a table.
+   *
+   * @default - none, for a link to a database
+   */
+  readonly database?: LakeDatabase;
+}
+
+/** Another name for a database or table of another catalog, account or Region. Athena and Redshift reach such data only through one. */
+export class ResourceLink extends LakeResource {
+  /** The link's name. */
+  public readonly linkName: string;
+
+  /** @internal */
+  public readonly _target: DatabaseTarget | TableTarget;
+
+  private readonly linked: LakeResource;
+
+  public constructor(scope: Construct, id: string, props: ResourceLinkProps) {
+    super(scope, id);
+    const stack = Stack.of(this);
+    const { target: { _target: linked }, linkName: name, database } = props;
+    const { region: dataRegion, account } = Stack.of(props.target);
+    if (known(account) && known(stack.account) && account !== stack.account) {
+      fail(this, `${props.target._origin.node.path} is declared in account ${account}. Share it with a DataShare, whose ReceivedShare makes the link.`);
+    }
+    const region = dataRegion === stack.region ? undefined : known(dataRegion);
+    const { catalog: catalogId } = linked;
+    if (linked.kind === 'database' && !database) {
+      const databaseInput = { name, targetDatabase: { catalogId, databaseName: linked.database, region } };
+      this._target = databaseOf({ catalog: stack.account, database: new CfnDatabase(this, 'Resource', { catalogId: stack.account, databaseInput }).ref });
+    } else if (linked.kind === 'table' && database) {
+      const tableInput = { name, targetTable: { catalogId, databaseName: linked.database, name: linked.table, region } };
+      const link = new CfnTable(this, 'Resource', { catalogId: database.catalogId, databaseName: database.databaseName, tableInput });
+      this._target = tableOf({ ...database._target, table: link.ref });
+    } else {
+      fail(this, `the target is ${describeTarget(linked)}, ${database ? 'with' : 'without'} a database. Give a database alone, or a table and the database to put its link in.`);
+    }
+    this.linkName = name;
+    this.linked = props.target;
+    atSynthesis(this, {});
+  }
+
+  /** Grants both halves: DESCRIBE on the link, and reading its target, on which a link's own grants give nothing. */
+  public grantRead(grantee: IGrantable, options: GrantOptions = {}): LakeGrant {
+    const { _target: link, linked } = this;
+    const iam = glueScopesOf(this, link).flatMap(toRead);
+    const parts = [{ target: link, permissions: ['DESCRIBE'], iam }, ...link.kind === 'table' ? [{ target: databaseOf(link), permissions: ['DESCRIBE'] }] : []];
+    const sameRegion = Stack.of(linked).region === Stack.of(this).region;
+    const onTarget = linked._grant(grantee, readParts(linked, linked._target), sameRegion ? options : { grantOption: options.grantOption });
+    return this._grant(grantee, parts, options)._and(onTarget);
+  }
+}

@@ -1,0 +1,34 @@
+import { Stack, Validations } from 'aws-cdk-lib';
+import type { IConstruct } from 'constructs';
+
+/** Tells cdk-nag why a policy of ours has a wildcard in these resources, and in no others. */
+export function acknowledgeWildcards(policyHolder: IConstruct, resources: readonly string[], reason: string): void {
+  const done = new Set<string>();
+  const acknowledge = (): string[] => {
+    for (const resource of resources.map((arn) => flatten(Stack.of(policyHolder).resolve(arn)))) {
+      if (resource.includes('*') && !done.has(resource)) {
+        // What Validations.acknowledge records, which refuses an id with a space or a lone bracket, as a user's prefix may have.
+        policyHolder.node.addMetadata(Validations.ACKNOWLEDGED_RULES_METADATA_KEY, { [`Annotation::AwsSolutions-IAM5[Resource::${resource}]`]: reason });
+      }
+      done.add(resource);
+    }
+    return [];
+  };
+  acknowledge();
+  // Again at validation: a reference to another stack has only then become an import.
+  if (resources.some((arn) => arn.includes('{Token['))) policyHolder.node.addValidation({ validate: acknowledge });
+}
+
+/** A resolved value as cdk-nag writes it in a finding's id. */
+function flatten(value: unknown): string {
+  if (typeof value === 'string') return value.replaceAll('${', '<').replaceAll('}', '>');
+  const [[name, argument]] = Object.entries(value as Record<string, any>);
+  switch (name) {
+    case 'Ref': return `<${argument}>`;
+    case 'Fn::GetAtt': return `<${argument.map(flatten).join('.')}>`;
+    case 'Fn::Join': return Array.isArray(argument[1]) ? argument[1].map(flatten).join(argument[0]) : JSON.stringify(value);
+    case 'Fn::Sub':
+    case 'Fn::ImportValue': return flatten(argument);
+    default: return JSON.stringify(value);
+  }
+}

@@ -1,0 +1,65 @@
+import type { Stack } from 'aws-cdk-lib';
+import type { IRole, IUser } from 'aws-cdk-lib/aws-iam';
+import type { IConstruct } from 'constructs';
+import type { TableSchema } from '../model/schema';
+import type { SettingsSwitch, Statement } from '../model/statements';
+import type { TableRef } from '../model/targets';
+
+/** A statement as a construct makes it. Its strings may hold tokens. */
+export interface Declaration {
+  /** Named in errors, and as the place where the statement is declared. */
+  readonly origin: IConstruct;
+  /** A function when it depends on the lake, which may be declared later. */
+  readonly statement: Statement | ((lake: Lake) => Statement);
+  /** The stacks that it may live in, best first. The first one decides its account, Region and Stage. */
+  readonly homes: readonly Stack[];
+  /** Whether no other stack will do, even if these make a cycle. */
+  readonly pinned?: boolean;
+  /** What must be deployed first, beyond what its tokens and names show. */
+  readonly after?: readonly (IConstruct | Declaration)[];
+  /** What waits for it. May grow until synthesis. */
+  readonly before?: IConstruct[];
+  /** Names a resource of its own, for a step that something waits for which other statements need in turn. Part of a logical id. */
+  readonly step?: string;
+  /** What the grantee needs in IAM to use a grant. */
+  readonly iam?: IamNeeds;
+}
+
+export interface IamNeeds {
+  /** Absent when the grantee is no role or user that a stack can attach a policy to. */
+  readonly identity?: IRole | IUser;
+  readonly allow: readonly Allowance[];
+}
+
+export interface Allowance {
+  readonly actions: readonly string[];
+  readonly resources: readonly string[];
+}
+
+/** What synthesis needs of a `DataLake`. */
+export interface Lake {
+  readonly construct: IConstruct;
+  readonly stack: Stack;
+  /** Stands for a lake of another app. */
+  readonly imported: boolean;
+  readonly native: boolean;
+  readonly hybrid: boolean;
+  /** False when another app or tool writes the settings. */
+  readonly writesSettings: boolean;
+  /** Native only. */
+  readonly replacesSettings: boolean;
+  /** The version that the user stated. */
+  readonly crossAccountVersion?: number;
+  readonly switches: readonly SettingsSwitch[];
+  /** Absent for a native or an imported lake. */
+  readonly provider?: ProviderResources;
+  readonly recordedSchema?: (table: TableRef) => TableSchema | undefined;
+}
+
+export interface ProviderResources {
+  readonly roleArn: string;
+  readonly ledgerName: string;
+  readonly logGroupName: string;
+  /** What must exist before the provider runs, beyond what the values above refer to. */
+  readonly after: readonly IConstruct[];
+}

@@ -1,0 +1,110 @@
+import { Aspects, Stack } from 'aws-cdk-lib';
+import { Construct } from 'constructs';
+import type { IConstruct } from 'constructs';
+import type { Declaration, Lake } from './declaration';
+import { environmentOf, governanceScope, stageOf } from './environment';
+import { fail } from './problems';
+import { Registry } from './registry';
+import type { Hook, Settings } from './registry';
+import { StageSynthesis } from './stage-synthesis';
+import { getOrCreate } from '../model/collections';
+import { checkStatement } from '../model/rules';
+import type { PresenceStatement } from '../model/statements';
+
+/* How constructs hand their statements to synthesis. */
+
+export function declare(declaration: Declaration): Declaration {
+  const { origin, statement, homes } = declaration;
+  // What is wrong in itself fails here, where the stack trace shows the user's line.
+  for (const problem of typeof statement === 'function' ? [] : checkStatement(statement, homes[0].account)) {
+    if (problem.level === 'error') fail(origin, problem.message);
+  }
+  scheduleSynthesis(homes[0], origin);
+  Registry.of(origin).declarations.push(declaration);
+  return declaration;
+}
+
+export function declareLake(lake: Lake): void {
+  const { lakes } = Registry.of(lake.construct);
+  const others = lakes.filter((other) => environmentOf(other.stack) === environmentOf(lake.stack));
+  const twin = others.find((other) => !other.imported && !lake.imported);
+  if (twin) {
+    fail(lake.construct, `${twin.construct.node.path} is already the DataLake of ${environmentOf(lake.stack)}, and an account and Region have one. `
+      + 'Remove one of the two, or give their stacks different environments. Other stacks find the lake by themselves.');
+  }
+  const rival = others.find((other) => other.imported && lake.imported && (other.native !== lake.native || other.hybrid !== lake.hybrid));
+  if (rival) fail(lake.construct, `${rival.construct.node.path} stands for the same lake, with another deployment or hybrid mode. Make the two the same.`);
+  scheduleSynthesis(lake.stack, lake.construct);
+  lakes.push(lake);
+}
+
+/** Asks the lake of the stack's account to add to its settings. */
+export function requireSettings(origin: IConstruct, settings: Settings, stack: Stack = Stack.of(origin)): void {
+  const registry = Registry.of(origin);
+  const lake = registry.findLake(stack);
+  const stated = Object.keys(settings).length === 1 && Number(settings.crossAccountVersion) <= (lake?.crossAccountVersion ?? 0);
+  if (lake?.writesSettings && !stated) {
+    if (triggers.get(stageOf(lake.stack))?.synthesized) {
+      fail(origin, `it needs ${JSON.stringify(settings)} in the settings of ${lake.construct.node.path}, whose Stage is already synthesized. `
+        + "Declare it before that Stage is added to a pipeline, or state the setting in the DataLake's properties.");
+    }
+    scheduleSynthesis(lake.stack, origin);
+  }
+  scheduleSynthesis(stack, origin);
+  registry.settings.push({ origin, stack, settings });
+}
+
+/** Says that a construct stands for this database or table, whether or not it declares anything about it. */
+export function declareName(origin: IConstruct, target: PresenceStatement['target']): void {
+  getOrCreate(Registry.of(origin).named, environmentOf(Stack.of(origin)), () => []).push({ origin, target });
+}
+
+export function declareTaxonomy(origin: IConstruct): void {
+  atSynthesis(origin, {});
+  Registry.of(origin).usesTags.add(environmentOf(Stack.of(origin)));
+}
+
+export function atSynthesis(origin: IConstruct, hook: Pick<Hook, 'derive' | 'check'>, stack: Stack = Stack.of(origin)): void {
+  scheduleSynthesis(stack, origin);
+  Registry.of(origin).hooks.push({ origin, stack, ...hook });
+}
+
+const triggers = new WeakMap<IConstruct, Trigger>();
+
+function scheduleSynthesis(stack: Stack, origin: IConstruct): void {
+  getOrCreate(triggers, stageOf(stack), () => new Trigger(stack)).arm(origin);
+}
+
+/**
+ * Runs a Stage's synthesis from an aspect of its own, since what is emitted depends on everything declared, and
+ * the user's aspects must still see it. If one of those declares more, a new child makes the CDK visit again.
+ */
+class Trigger extends Construct {
+  public synthesized = false;
+  private pending = false;
+
+  public constructor(stack: Stack) {
+    super(governanceScope(stack), 'Synthesis');
+    const synthesis = new StageSynthesis(stageOf(stack));
+    const visit = (): void => {
+      if (this.pending) synthesis.run();
+      this.pending = false;
+    };
+    Aspects.of(this).add({ visit }, { priority: 0 });
+    this.node.addValidation({
+      validate: () => {
+        this.synthesized = true;
+        return this.pending ? ['an aspect declared Lake Formation access too late. Turn the feature flag @aws-cdk/core:aspectStabilization on.'] : [];
+      },
+    });
+  }
+
+  public arm(origin: IConstruct): void {
+    if (this.synthesized) {
+      fail(origin, `${stageOf(this).node.path ? `Stage ${stageOf(this).node.path}` : 'the app'} is already synthesized, so this would be lost. `
+        + 'Declare it before synthesis; a pipeline synthesizes a Stage when it is added.');
+    }
+    if (!this.pending) new Construct(this, `Pass${this.node.children.length}`);
+    this.pending = true;
+  }
+}

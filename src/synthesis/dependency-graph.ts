@@ -1,0 +1,96 @@
+import { CfnElement, CfnResource, Stack, Tokenization } from 'aws-cdk-lib';
+import { Dependable } from 'constructs';
+import type { IConstruct } from 'constructs';
+import { SpellingResolver } from './placeholders';
+import { getOrCreate } from '../model/collections';
+
+/** A resource that is not made yet. */
+export class Planned {
+  public constructor(public readonly stack: Stack) {}
+}
+
+/** A CloudFormation element, a stack or a planned resource. */
+export type Unit = IConstruct | Planned;
+
+/**
+ * Who waits for whom in one Stage, as CloudFormation will see it: a dependency between resources of two stacks is one
+ * between the stacks. What the app already declares is looked at only as far as a question needs.
+ */
+export class DependencyGraph {
+  private readonly declared = new Map<Unit, Set<Unit>>();
+  private readonly added = new Map<Unit, Set<Unit>>();
+  private readonly awaited = new Set<Unit>();
+
+  /** Whether `from` can wait for `to` without a cycle. */
+  public allows(from: Unit, to: Unit): boolean {
+    const [source, target] = lift(from, to);
+    if (!source || !target || this.added.get(source)?.has(target)) return true;
+    if (source instanceof Planned && !this.awaited.has(source)) return true;
+    const seen = new Set([target]);
+    for (const unit of seen) {
+      if (unit === source) return false;
+      for (const next of this.added.get(unit) ?? []) seen.add(next);
+      for (const next of getOrCreate(this.declared, unit, () => declaredBy(unit))) seen.add(next);
+    }
+    return true;
+  }
+
+  public add(from: Unit, to: Unit): void {
+    const [source, target] = lift(from, to);
+    if (!source || !target) return;
+    getOrCreate(this.added, source, () => new Set()).add(target);
+    this.awaited.add(target);
+  }
+}
+
+/** The stacks that hold a unit, outermost first, then the unit. */
+function pathOf(unit: Unit): Unit[] {
+  const stack = unit instanceof Planned ? unit.stack : Stack.isStack(unit) ? unit.nestedStackParent : Stack.of(unit);
+  return stack ? [...pathOf(stack), unit] : [unit];
+}
+
+/** The two siblings that a dependency is between. One is undefined when a unit holds the other. */
+function lift(from: Unit, to: Unit): [Unit | undefined, Unit | undefined] {
+  const [a, b] = [pathOf(from), pathOf(to)];
+  let depth = 0;
+  while (depth < a.length && a[depth] === b[depth]) depth++;
+  return [a[depth], b[depth]];
+}
+
+/** What depending on a construct means. */
+export function unitsOf(construct: IConstruct): IConstruct[] {
+  if (Stack.isStack(construct) || CfnElement.isCfnElement(construct)) return [construct];
+  return construct.node.children.flatMap(unitsOf).filter((unit) => Stack.isStack(unit) || CfnResource.isCfnResource(unit));
+}
+
+function declaredBy(unit: Unit): Set<Unit> {
+  const siblings = new Set<Unit>();
+  if (unit instanceof Planned) return siblings;
+  const inside = Stack.isStack(unit) ? unit.node.findAll() : [unit];
+  const enclosing = unit.node.scopes.slice(unit.node.scopes.indexOf(Stack.of(unit)) + 1, -1);
+  const explicit = [...inside, ...enclosing].flatMap((construct) => construct.node.dependencies.flatMap((root) => Dependable.of(root).dependencyRoots));
+  const targets = [...explicit.flatMap(unitsOf), ...inside.flatMap(directlyNeededBy)];
+  for (const target of new Set(targets)) {
+    const [source, sibling] = lift(unit, target);
+    if (source === unit && sibling) siblings.add(sibling);
+  }
+  return siblings;
+}
+
+function directlyNeededBy(construct: IConstruct): IConstruct[] {
+  if (Stack.isStack(construct)) return construct.dependencies;
+  if (!CfnElement.isCfnElement(construct)) return [];
+  const needed: IConstruct[] = CfnResource.isCfnResource(construct) ? construct.obtainDependencies() : [];
+  const resolver = new SpellingResolver((reference) => {
+    if (!Stack.isStack(reference.target)) needed.push(reference.target);
+    return '';
+  });
+  try {
+    // The CDK finds its own references this way, later than we need them, and has no public form of it.
+    const template = (construct as unknown as { _toCloudFormation(): object })._toCloudFormation();
+    Tokenization.resolve(template, { scope: construct, resolver, preparing: true });
+  } catch {
+    // The CDK reports an element that cannot be rendered.
+  }
+  return needed;
+}

@@ -1,0 +1,58 @@
+import { createHash } from 'node:crypto';
+import { Stack, Stage, Token } from 'aws-cdk-lib';
+import { Construct } from 'constructs';
+import type { IConstruct } from 'constructs';
+
+/** Holds all that this library adds to a stack. The logical ids of deployed resources come from it. */
+const SCOPE_ID = 'LakeGovernance';
+
+export function governanceScope(stack: Stack): Construct {
+  return childOf(stack, SCOPE_ID);
+}
+
+export function childOf(scope: Construct, id: string): Construct {
+  return scope.node.tryFindChild(id) as Construct | undefined ?? new Construct(scope, id);
+}
+
+/** For ids that must depend on what a thing is, and on nothing else. */
+export function digest(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 12);
+}
+
+/** A name for a role or an inline policy that no other stack or Region uses. IAM is global, and inline policies of one name overwrite each other. */
+export function iamNameFor(stack: Stack, subject: string): string {
+  const top = topLevelStack(stack);
+  const nesting = stack.node.path.slice(top.node.path.length);
+  return `LakeFormation-${stack.region}-${digest(JSON.stringify([known(top.stackName), nesting, subject]))}`;
+}
+
+export function known(value: string): string | undefined {
+  return Token.isUnresolved(value) ? undefined : value;
+}
+
+/** The same for two stacks of one account and Region, and readable in a message. */
+export function environmentOf(stack: Stack): string {
+  return `${known(stack.account) ?? 'unknown-account'}/${known(stack.region) ?? 'unknown-region'}`;
+}
+
+/** Whether two stacks may turn out to be in one account and Region. */
+export function mayShareEnvironment(a: Stack, b: Stack): boolean {
+  return mayBeEqual(a.account, b.account) && mayBeEqual(a.region, b.region);
+}
+
+export function mayBeEqual(a: string, b: string): boolean {
+  return a === b || Token.isUnresolved(a) || Token.isUnresolved(b);
+}
+
+export function stageOf(construct: IConstruct): IConstruct {
+  return Stage.of(construct) ?? construct.node.root;
+}
+
+/** Whether one stack can refer to the other's resources through an export or a parameter. */
+export function canReference(a: Stack, b: Stack): boolean {
+  return a === b || (stageOf(a) === stageOf(b) && environmentOf(a) === environmentOf(b));
+}
+
+export function topLevelStack(stack: Stack): Stack {
+  return stack.nestedStackParent ? topLevelStack(stack.nestedStackParent) : stack;
+}

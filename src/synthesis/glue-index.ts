@@ -1,0 +1,92 @@
+import { CfnResource, Stack } from 'aws-cdk-lib';
+import type { CfnDatabase, CfnTable } from 'aws-cdk-lib/aws-glue';
+import type { IConstruct } from 'constructs';
+import type { Lake } from './declaration';
+import type { Placeholders } from './placeholders';
+import { fold } from '../model/names';
+import type { KnownCatalog } from '../model/rules';
+import type { Column, TableSchema } from '../model/schema';
+import { databaseOf, tableOf, targetKey } from '../model/targets';
+import type { DatabaseRef, DatabaseTarget, TableRef, TableTarget } from '../model/targets';
+
+export interface GlueDatabase {
+  readonly resource: CfnDatabase;
+  readonly target: DatabaseTarget;
+  readonly isLink: boolean;
+  readonly isFederated: boolean;
+}
+
+export interface GlueTable {
+  readonly resource: CfnTable;
+  readonly target: TableTarget;
+  readonly isLink: boolean;
+  readonly view?: 'catalog' | 'athena';
+  readonly schema?: TableSchema;
+}
+
+export function isGlueResource(construct: IConstruct): construct is CfnResource {
+  return CfnResource.isCfnResource(construct) && ['AWS::Glue::Database', 'AWS::Glue::Table'].includes(construct.cfnResourceType);
+}
+
+/** The Glue databases and tables that the app declares in one account and Region, by name, however a statement came by that name. */
+export class GlueIndex implements KnownCatalog {
+  public readonly databases: GlueDatabase[] = [];
+  public readonly tables: GlueTable[] = [];
+  private readonly byKey = new Map<string, GlueDatabase | GlueTable>();
+
+  public constructor(resources: readonly CfnResource[], private readonly placeholders: Placeholders, private readonly lake: Lake) {
+    for (const resource of resources) {
+      // A plain CfnResource of these types has no typed properties to read.
+      if (!('catalogId' in resource)) continue;
+      if (resource.cfnResourceType === 'AWS::Glue::Database') this.databases.push(this.readDatabase(resource as CfnDatabase));
+      else this.tables.push(this.readTable(resource as CfnTable));
+    }
+    for (const entry of [...this.databases, ...this.tables]) this.byKey.set(targetKey(entry.target), entry);
+  }
+
+  public database(ref: DatabaseRef): GlueDatabase | undefined {
+    return this.byKey.get(targetKey(databaseOf(ref))) as GlueDatabase | undefined;
+  }
+
+  public table(ref: TableRef): Partial<GlueTable> & Pick<GlueTable, 'isLink'> | undefined {
+    const declared = this.byKey.get(targetKey(tableOf(ref))) as GlueTable | undefined;
+    const recorded = declared?.schema ? undefined : this.lake.recordedSchema?.(ref);
+    return recorded ? { isLink: false, ...declared, schema: recorded } : declared;
+  }
+
+  private name(text: string): string {
+    return fold(this.placeholders.spell(text).text);
+  }
+
+  private readDatabase(resource: CfnDatabase): GlueDatabase {
+    const input = (resource.databaseInput ?? {}) as CfnDatabase.DatabaseInputProperty;
+    const target = databaseOf({ catalog: this.placeholders.spell(resource.catalogId).text, database: this.name(resource.ref) });
+    return { resource, target, isLink: input.targetDatabase !== undefined, isFederated: input.federatedDatabase !== undefined };
+  }
+
+  private readTable(resource: CfnTable): GlueTable {
+    const input = (resource.tableInput ?? {}) as CfnTable.TableInputProperty;
+    const catalog = this.placeholders.spell(resource.catalogId).text;
+    let read: { schema?: TableSchema } | undefined;
+    return {
+      resource,
+      target: tableOf({ catalog, database: this.name(resource.databaseName), table: this.name(resource.ref) }),
+      isLink: input.targetTable !== undefined,
+      view: input.viewDefinition ? 'catalog' : input.tableType === 'VIRTUAL_VIEW' ? 'athena' : undefined,
+      get schema(): TableSchema | undefined {
+        return (read ??= { schema: readSchema(Stack.of(resource), input) }).schema;
+      },
+    };
+  }
+}
+
+/** Undefined unless every column's name is known. */
+function readSchema(stack: Stack, input: CfnTable.TableInputProperty): TableSchema | undefined {
+  const declared = (input.storageDescriptor as CfnTable.StorageDescriptorProperty | undefined)?.columns;
+  const lists: unknown[] = [stack.resolve(declared) ?? [], stack.resolve(input.partitionKeys) ?? []];
+  const [columns, partitionKeys] = lists.map((list): Column[] | undefined => (
+    Array.isArray(list) && list.every((column) => typeof column.name === 'string')
+      ? list.map(({ name, type }) => ({ name: fold(name), type: typeof type === 'string' ? type : undefined }))
+      : undefined));
+  return columns?.length && partitionKeys ? { columns, partitionKeys } : undefined;
+}

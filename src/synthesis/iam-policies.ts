@@ -1,0 +1,130 @@
+import { Resource, Stack } from 'aws-cdk-lib';
+import { CfnManagedPolicy, CfnPolicy } from 'aws-cdk-lib/aws-iam';
+import type { IRole, IUser } from 'aws-cdk-lib/aws-iam';
+import type { Account, Entry } from './account';
+import { acknowledgeWildcards } from './acknowledge';
+import type { Allowance } from './declaration';
+import { canReference, digest, governanceScope, iamNameFor } from './environment';
+import type { Output } from './output';
+import type { Batch } from './placement';
+import { fail, warn } from './problems';
+import { getOrCreate, groupBy, keyOf, sortedBy, sortedSet } from '../model/collections';
+import { fold } from '../model/names';
+import { shortList } from '../model/near-miss';
+import { parsePrincipal } from '../model/principals';
+import type { GrantStatement } from '../model/statements';
+
+/** Of the 10,240 characters that a role's inline policies share, or a user's 2,048. Past this the policy is a managed one. */
+const INLINE_SHARE = { role: 4096, user: 1024 };
+const MANAGED_POLICY_LENGTH = 6144;
+const MOST_MANAGED_POLICIES = 10;
+const MOST_POLICIES_SHOWN = 5;
+
+const WILDCARD_REASON = 'GetDataAccess has no resource-level permissions, and Lake Formation decides which tables of a database the Glue actions reach.';
+
+/** Gives each grantee of a stack one policy, whose text does not depend on the order of the grants. */
+export function attachPolicies(batches: readonly Batch[], output: Output): void {
+  for (const [stack, own] of groupBy(batches, (batch) => batch.stack)) {
+    const [{ account }] = own;
+    const needy = own.flatMap((batch) => batch.entries).filter(({ declaration }) => declaration.iam);
+    const advice = new Map<string, string[]>();
+    for (const [principal, entries] of sortedBy(groupBy(needy, ({ statement }) => (statement as GrantStatement).principal), ([id]) => id)) {
+      const allowances = combine(entries, account);
+      const identity = entries.map(({ declaration }) => declaration.iam!.identity).find((candidate) => candidate && takesPolicy(candidate, principal, stack));
+      if (identity) attach(stack, account, { identity, principal, entries }, allowances, output);
+      else getOrCreate(advice, JSON.stringify(documentOf(allowances)), () => []).push(principal);
+    }
+    advise(stack, advice);
+  }
+}
+
+function combine(entries: readonly Entry[], account: Account): Allowance[] {
+  const resources = new Map<string, Set<string>>();
+  for (const allowance of entries.flatMap(({ declaration }) => declaration.iam!.allow)) {
+    const arns = getOrCreate(resources, keyOf(...allowance.actions), () => new Set());
+    // Glue stores names in lower case.
+    for (const arn of account.spell(allowance.resources)) arns.add(allowance.actions[0].startsWith('glue:') ? fold(arn) : arn);
+  }
+  return sortedBy(resources, ([actions]) => actions).map(([actions, arns]) => ({ actions: JSON.parse(actions), resources: sortedSet(arns) }));
+}
+
+function documentOf(allowances: readonly Allowance[]): object {
+  const oneOrMany = (list: readonly string[]): string | readonly string[] => (list.length === 1 ? list[0] : list);
+  return { Version: '2012-10-17', Statement: allowances.map(({ actions, resources }) => ({ Effect: 'Allow', Action: oneOrMany(actions), Resource: oneOrMany(resources) })) };
+}
+
+/** The CDK reports a statement as added even to a role that it cannot change. */
+function takesPolicy(identity: IRole | IUser, principal: string, stack: Stack): boolean {
+  if (/:role\/(aws-reserved|aws-service-role)\//.test(principal)) return false;
+  const account = parsePrincipal(principal)?.account;
+  if (account !== undefined && /^\d+$/.test(account) && /^\d+$/.test(stack.account) && account !== stack.account) return false;
+  // Only the identities that take policies keep a list of them. A customized role is made outside CloudFormation.
+  if (!('attachedPolicies' in identity) || (identity as { _precreatedRole?: unknown })._precreatedRole) return false;
+  return !Resource.isOwnedResource(identity) || canReference(stack, Stack.of(identity));
+}
+
+interface Holder {
+  readonly identity: IRole | IUser;
+  readonly principal: string;
+  readonly entries: readonly Entry[];
+}
+
+function attach(stack: Stack, account: Account, { identity, principal, entries }: Holder, allowances: readonly Allowance[], output: Output): void {
+  const kind = 'roleName' in identity ? 'role' : 'user';
+  const holder = 'roleName' in identity ? { roles: [identity.roleName] } : { users: [identity.userName] };
+  const restore = ({ actions, resources }: Allowance): Allowance => ({ actions, resources: resources.map((arn) => account.placeholders.restore(arn)) });
+  const parts = lengthOf(allowances) <= INLINE_SHARE[kind] ? undefined : split(allowances);
+  if (parts && parts.length > MOST_MANAGED_POLICIES) {
+    fail(entries[0].declaration.origin, `${principal} is granted so many databases by name that its IAM policy needs ${parts.length} managed policies, and a ${kind} `
+      + `takes ${MOST_MANAGED_POLICIES}. Grant by tag, or pass role.withoutPolicyUpdates() and write its policy yourself.`);
+  }
+
+  for (const [i, part] of (parts ?? [allowances]).entries()) {
+    const restored = part.map(restore);
+    const properties = { policyDocument: documentOf(restored), ...holder };
+    const id = `Policy${digest(principal)}`;
+    const policyName = iamNameFor(stack, principal);
+    const policy = output.keep(parts
+      ? new CfnManagedPolicy(governanceScope(stack), `${id}Part${i + 1}`, properties)
+      : new CfnPolicy(governanceScope(stack), id, { ...properties, policyName }));
+    acknowledgeWildcards(policy, restored.flatMap(({ resources }) => resources), WILDCARD_REASON);
+    for (const follower of entries.flatMap(({ followers }) => followers)) output.wait(follower, Stack.isStack(follower) ? stack : policy);
+  }
+}
+
+function lengthOf(allowances: readonly Allowance[]): number {
+  return JSON.stringify(documentOf(allowances)).length;
+}
+
+/** Fills one managed policy after another. */
+function split(allowances: readonly Allowance[]): Allowance[][] {
+  // Room for placeholders that are shorter than their values.
+  const most = MANAGED_POLICY_LENGTH * 0.9;
+  const parts: { actions: readonly string[]; resources: string[] }[][] = [[]];
+  let length = 0;
+  for (const { actions, resources } of allowances) {
+    const overhead = lengthOf([{ actions, resources: [] }]);
+    for (const resource of resources) {
+      if (length + overhead + resource.length > most) {
+        parts.push([]);
+        length = 0;
+      }
+      const part = parts.at(-1)!;
+      if (part.at(-1)?.actions !== actions) {
+        part.push({ actions, resources: [] });
+        length += overhead;
+      }
+      part.at(-1)!.resources.push(resource);
+      length += resource.length + 3;
+    }
+  }
+  return parts;
+}
+
+function advise(stack: Stack, advice: ReadonlyMap<string, string[]>): void {
+  if (advice.size === 0) return;
+  const shown = [...advice].slice(0, MOST_POLICIES_SHOWN).map(([document, principals]) => `  ${shortList(principals)}:\n    ${document}`);
+  const more = [...advice.values()].slice(MOST_POLICIES_SHOWN).flat().length;
+  warn(stack, 'attachPolicy', 'this stack cannot attach an IAM policy to these grantees, and without one their grants read nothing. '
+    + `Attach it where each is defined, or to the role that it signs in through:\n${shown.join('\n')}${more ? `\n  … and likewise for ${more} more.` : ''}`);
+}

@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { CfnResource, FileAssetPackaging, Stack, Stage } from 'aws-cdk-lib';
+import { digest, governanceScope } from './environment';
+import { recordOrigins, restorerOf } from './output';
+import type { Emitted, Group, Output } from './output';
+import { MAIN_STEP } from './placement';
+import type { Batch } from './placement';
+import { fail } from './problems';
+import { ProviderFunction } from './provider-function';
+import { mapStrings } from '../model/collections';
+import { escapeForAsset, PROPERTIES_VERSION, RESOURCE_TYPE, toStored } from '../model/properties';
+import type { ProviderProperties, StatementsAsset } from '../model/properties';
+import { estimateFirstDeploySeconds, MAX_DEPLOY_SECONDS } from '../model/workload';
+
+/** Changing this context value makes the provider apply every statement again. */
+const REASSERT_CONTEXT = 'cdk-lake-governance:reassert';
+
+/** An update's event holds the old and the new properties, and Lambda takes 256 kB. */
+const MOST_INLINE_BYTES = 100_000;
+
+/** What a token may grow to at deploy, as an ARN does. */
+const RESOLVED_TOKEN_BYTES = 130;
+
+export function emitManaged(batch: Batch, groups: readonly Group[], output: Output): Emitted {
+  const { stack, account } = batch;
+  const seconds = estimateFirstDeploySeconds(groups.map(({ statement }) => statement));
+  if (seconds > MAX_DEPLOY_SECONDS) {
+    fail(stack, `its ${groups.length} Lake Formation statements would take about ${Math.ceil(seconds / 60)} minutes to deploy, and a custom resource has `
+      + `${MAX_DEPLOY_SECONDS / 60}. Spread them over ${Math.ceil(seconds / MAX_DEPLOY_SECONDS)} or more stacks, such as one for each domain.`);
+  }
+
+  const restore = restorerOf(batch);
+  const stored = groups.map(({ statement }) => toStored(statement, account.id));
+  const provider = ProviderFunction.of(stack, account.lake);
+  const reassert = stack.node.tryGetContext(REASSERT_CONTEXT);
+  const properties: ProviderProperties = {
+    Version: PROPERTIES_VERSION,
+    Catalog: restore(account.id),
+    ...(deployedBytes(stored, restore) > MOST_INLINE_BYTES ? { Asset: writeAsset(stack, stored, restore) } : { Statements: restore(stored) }),
+    Reassert: reassert === undefined ? undefined : String(reassert),
+    Natives: batch.step === MAIN_STEP ? nativeResourcesOf(stack) : undefined,
+  };
+  const resource = output.keep(new CfnResource(governanceScope(stack), batch.step, { type: RESOURCE_TYPE, properties: { ServiceToken: provider.arn, ...properties } }));
+  output.wait(resource, provider.permission);
+  recordOrigins(resource, groups.map(({ entries }) => entries));
+  return [{ resource, entries: batch.entries }];
+}
+
+function deployedBytes(value: unknown, restore: (text: string) => string): number {
+  const sized = mapStrings(value, (text) => (text.includes('${') ? restore(text).replace(/\$\{Token\[[^}]*\}/g, 'x'.repeat(RESOLVED_TOKEN_BYTES)) : text));
+  return Buffer.byteLength(JSON.stringify(sized));
+}
+
+function writeAsset(stack: Stack, stored: unknown[], restore: (text: string) => string): StatementsAsset {
+  const values = new Map<string, string>();
+  const valueName = (text: string): string => {
+    const name = `v${digest(text)}`;
+    values.set(name, restore(text));
+    return `\${${name}}`;
+  };
+  // A placeholder at a time, so that one parameter in a thousand names is one value.
+  const spell = (text: string): string => {
+    if (restore(text) === text) return escapeForAsset(text);
+    if (!text.includes('${')) return valueName(text);
+    return text.split(/(\$\{[^}]*\})/).map((part) => (restore(part) === part ? escapeForAsset(part) : valueName(part))).join('');
+  };
+  const content = `[\n${stored.map((statement) => JSON.stringify(mapStrings(statement, spell))).join(',\n')}\n]\n`;
+  const Values = Object.fromEntries([...values].sort());
+  if (JSON.stringify(Object.keys(Values)).length + values.size * RESOLVED_TOKEN_BYTES > MOST_INLINE_BYTES) {
+    fail(stack, `its Lake Formation statements hold ${values.size} different values that are not known before deploy, more than a custom resource's request `
+      + 'can carry. Give the roles and databases fixed names and pass them as text, or spread the statements over several stacks.');
+  }
+
+  const stage = Stage.of(stack)!;
+  const hash = createHash('sha256').update(content).digest('hex');
+  const file = path.join(stage.assetOutdir, `asset.${hash}.json`);
+  fs.writeFileSync(file, content);
+  const fileName = path.relative(stage.outdir, file).replaceAll(path.sep, '/');
+  const { bucketName, objectKey } = stack.synthesizer.addFileAsset({ fileName, sourceHash: hash, packaging: FileAssetPackaging.FILE });
+  return { Bucket: bucketName, Key: objectKey, Values };
+}
+
+function nativeResourcesOf(stack: Stack): string[] | undefined {
+  const ids = stack.node.findAll()
+    .filter((construct) => CfnResource.isCfnResource(construct) && construct.cfnResourceType.startsWith('AWS::LakeFormation::') && Stack.of(construct) === stack)
+    .map((resource) => stack.resolve((resource as CfnResource).logicalId) as string);
+  return ids.length > 0 ? ids.sort() : undefined;
+}

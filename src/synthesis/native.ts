@@ -1,0 +1,115 @@
+import { CfnResource, Validations } from 'aws-cdk-lib';
+import type { CfnDatabase } from 'aws-cdk-lib/aws-glue';
+import type { IConstruct } from 'constructs';
+import type { Account } from './account';
+import type { Lake } from './declaration';
+import { digest, governanceScope, stageOf } from './environment';
+import { recordOrigins, restorerOf } from './output';
+import type { Emitted, Group, Output } from './output';
+import type { Batch } from './placement';
+import { toApiColumns, toApiResource } from '../model/api-resource';
+import { keyOf, sortedBy } from '../model/collections';
+import { statementKey } from '../model/merge';
+import type { SettingsStatement, Statement } from '../model/statements';
+
+interface NativeForm {
+  readonly type: string;
+  /** Goes into the logical id, for whoever reads the template. */
+  readonly label: string;
+  readonly properties: object;
+}
+
+/** Overrides go on before the values that they override, and grants come last. */
+const ORDER = ['settings', 'tag', 'column', 'table', 'database', 'filter', 'location', 'grant'];
+
+/** One resource a statement, each after the one before: the service refuses parallel writes. */
+export function emitNative(batch: Batch, groups: readonly Group[], output: Output): Emitted {
+  const restore = restorerOf(batch);
+  const position = ({ statement }: Group): string => String(ORDER.indexOf(statement.kind === 'assignment' ? statement.target.kind : statement.kind));
+  return sortedBy(groups, position).map(({ statement, entries }) => {
+    const { type, label, properties } = nativeFormOf(statement, batch.account);
+    const id = statement.kind === 'settings' ? type : `${label}${digest(nativeIdentity(statement))}`;
+    const resource = output.keep(new CfnResource(governanceScope(batch.stack), id, { type: `AWS::LakeFormation::${type}`, properties: restore(properties) }));
+    if (statement.kind === 'grant' && statement.target.kind === 'catalog') {
+      Validations.of(resource).acknowledge({ id: 'CloudFormation-Validate::F3012', reason: 'The default catalog is named by an empty object.' });
+    }
+    recordOrigins(resource, [entries]);
+    return { resource, entries };
+  });
+}
+
+/**
+ * What a logical id stands for. A change under one id is deleted and then created; under a new id the old one is revoked
+ * last, with whatever the two have in common. So a table's column lists share an id, and so do a tag's values.
+ */
+export function nativeIdentity(statement: Statement): string {
+  return statement.kind === 'grant' && statement.target.kind === 'tag' && statement.target.values.includes('*')
+    ? keyOf(statementKey(statement), '*')
+    : statementKey(statement);
+}
+
+function nativeFormOf(statement: Statement, account: Account): NativeForm {
+  switch (statement.kind) {
+    case 'settings': return { type: 'DataLakeSettings', label: 'Settings', properties: settingsProperties(statement, account.lake) };
+    case 'tag': return { type: 'Tag', label: 'Tag', properties: { CatalogId: account.id, TagKey: statement.key, TagValues: statement.values } };
+    case 'assignment': {
+      const LFTags = [{ CatalogId: account.id, TagKey: statement.key, TagValues: [statement.value] }];
+      return { type: 'TagAssociation', label: 'Assignment', properties: { Resource: toApiResource(statement.target), LFTags } };
+    }
+    case 'filter': {
+      const RowFilter = statement.rows === undefined ? { AllRowsWildcard: {} } : { FilterExpression: statement.rows };
+      return { type: 'DataCellsFilter', label: 'Filter', properties: { ...toApiResource(statement).DataCellsFilter, RowFilter, ...toApiColumns(statement.columns) } };
+    }
+    case 'location': {
+      const flag = (name: 'hybrid' | 'federation'): true | undefined => statement.flags.includes(name) || undefined;
+      const properties = {
+        ResourceArn: statement.arn,
+        RoleArn: statement.role,
+        UseServiceLinkedRole: statement.flags.includes('serviceLinkedRole'),
+        HybridAccessEnabled: flag('hybrid'),
+        WithFederation: flag('federation'),
+      };
+      return { type: 'Resource', label: 'Location', properties };
+    }
+    case 'grant': {
+      const properties = {
+        Principal: { DataLakePrincipalIdentifier: statement.principal },
+        Resource: toApiResource(statement.target),
+        Permissions: statement.permissions,
+        PermissionsWithGrantOption: statement.grantable,
+      };
+      return { type: 'PrincipalPermissions', label: 'Grant', properties };
+    }
+    default: throw new Error(`a ${statement.kind} statement has no native resource`);
+  }
+}
+
+function settingsProperties(settings: SettingsStatement, lake: Lake): object {
+  const principals = (list?: readonly string[]): object[] | undefined => list?.map((id) => ({ DataLakePrincipalIdentifier: id }));
+  const iamOnly = [{ Principal: { DataLakePrincipalIdentifier: 'IAM_ALLOWED_PRINCIPALS' }, Permissions: ['ALL'] }];
+  // Appending ignores an empty list, and replacing reads an absent one as empty.
+  const defaults = !lake.replacesSettings ? undefined : settings.defaultPermissions === 'none' ? [] : iamOnly;
+  return {
+    MutationType: lake.replacesSettings ? 'REPLACE' : 'APPEND',
+    Admins: principals(settings.admins),
+    ReadOnlyAdmins: principals(settings.readOnlyAdmins),
+    CreateDatabaseDefaultPermissions: defaults,
+    CreateTableDefaultPermissions: defaults,
+    Parameters: settings.crossAccountVersion && { CROSS_ACCOUNT_VERSION: settings.crossAccountVersion },
+    TrustedResourceOwners: settings.trustedResourceOwners,
+    AllowExternalDataFiltering: settings.switches?.includes('externalDataFiltering') || undefined,
+    AllowFullTableExternalDataAccess: settings.switches?.includes('fullTableExternalDataAccess') || undefined,
+    ExternalDataFilteringAllowList: principals(settings.externalFilteringAccounts),
+    AuthorizedSessionTagValueList: settings.sessionTagValues,
+  };
+}
+
+/** Appended settings cannot clear the account's default for new tables, but each database has one of its own. */
+export function closeDefaultsForNewTables({ lake, glue }: Account, stage: IConstruct): void {
+  for (const { resource, isLink } of lake.native && !lake.hybrid ? glue.databases : []) {
+    const input = resource.databaseInput as CfnDatabase.DatabaseInputProperty;
+    if (stageOf(resource) === stage && !isLink && input.createTableDefaultPermissions === undefined) {
+      resource.addPropertyOverride('DatabaseInput.CreateTableDefaultPermissions', []);
+    }
+  }
+}

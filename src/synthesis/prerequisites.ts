@@ -1,0 +1,59 @@
+import { keyOf } from '../model/collections';
+import type { Statement, StatementKind } from '../model/statements';
+import { accountOfCatalog, targetKey } from '../model/targets';
+import type { TagExpression, Target } from '../model/targets';
+
+/* Which statements must be in force before which, when they live in different stacks. */
+
+export interface Need {
+  readonly key: string;
+  /** Whether a stack that provides the key itself need not wait for others that do. */
+  readonly anyWillDo?: boolean;
+}
+
+const ORDER: readonly StatementKind[] = [
+  'settings', 'tag', 'expression', 'filter', 'location', 'assignment', 'presence', 'grant', 'invitation', 'optOut', 'optIn', 'enforcement',
+];
+
+/** Sorts each statement after all that it can need. */
+export function rankOf(statement: Statement, account: string): string {
+  const isReceived = statement.kind === 'grant' && accountOfCatalog(statement.target.catalog) !== account;
+  const position = ORDER.indexOf(isReceived ? 'invitation' : statement.kind);
+  return `${String(position < 0 ? 1 : position).padStart(2, '0')}${Number(isReceived)}`;
+}
+
+export function keysProvidedBy(statement: Statement): string[] {
+  switch (statement.kind) {
+    case 'tag': return ['tag', keyOf('tag', statement.key)];
+    case 'expression': return [keyOf('expression', statement.name)];
+    case 'filter': return [targetKey(statement)];
+    case 'location': return [keyOf('location', statement.arn)];
+    case 'invitation': return [keyOf('invitation', statement.producer)];
+    case 'grant': return [keyOf('grants', statement.principal)];
+    default: return [];
+  }
+}
+
+export function keysNeededBy(statement: Statement): Need[] {
+  switch (statement.kind) {
+    case 'assignment': return tagsOf([{ key: statement.key, values: [] }]);
+    // It has to land where an assignment on the same resource would.
+    case 'presence': return [{ key: 'tag', anyWillDo: true }];
+    case 'expression': return tagsOf(statement.expression);
+    case 'grant': return [...definitionsOf(statement.target), { key: keyOf('invitation', accountOfCatalog(statement.target.catalog)) }];
+    case 'optIn': return [{ key: keyOf('grants', statement.principal) }];
+    default: return [];
+  }
+}
+
+function tagsOf(expression: TagExpression): Need[] {
+  return expression.map(({ key }) => ({ key: keyOf('tag', key), anyWillDo: true }));
+}
+
+function definitionsOf(target: Target): Need[] {
+  if (target.kind === 'tag') return tagsOf([target]);
+  if (target.kind === 'filter') return [{ key: targetKey(target), anyWillDo: true }];
+  if (target.kind === 'location') return [{ key: keyOf('location', target.arn), anyWillDo: true }];
+  if (target.kind !== 'tagPolicy' && target.kind !== 'expression') return [];
+  return 'name' in target ? [{ key: keyOf('expression', target.name), anyWillDo: true }] : tagsOf(target.expression);
+}

@@ -1,0 +1,57 @@
+import * as path from 'node:path';
+import { Aws, Fn } from 'aws-cdk-lib';
+import type { Stack } from 'aws-cdk-lib';
+import { CfnFunction, CfnPermission, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { Asset } from 'aws-cdk-lib/aws-s3-assets';
+import { Construct } from 'constructs';
+import type { Lake, ProviderResources } from './declaration';
+import { governanceScope, topLevelStack } from './environment';
+import { EXPORTS, LEDGER_VARIABLE, STACK_VARIABLE } from '../model/properties';
+
+export const HANDLER_RUNTIME = Runtime.NODEJS_24_X;
+
+/** The folder of a bundled handler. */
+export function handlerFolder(name: string): string {
+  return path.join(__dirname, '..', '..', 'assets', name);
+}
+
+export function providerCode(stack: Stack): Asset {
+  const scope = governanceScope(stack);
+  return scope.node.tryFindChild('ProviderCode') as Asset | undefined ?? new Asset(scope, 'ProviderCode', { path: handlerFolder('provider') });
+}
+
+/** The lake's shared resources as a stack reaches them. A literal import crosses Stages and apps, and keeps the lake from going first. */
+export function providerResourcesFor(stack: Stack, lake: Lake): Omit<ProviderResources, 'after'> {
+  if (lake.provider && topLevelStack(stack) === topLevelStack(lake.stack)) return lake.provider;
+  return { roleArn: Fn.importValue(EXPORTS.roleArn), ledgerName: Fn.importValue(EXPORTS.ledgerName), logGroupName: Fn.importValue(EXPORTS.logGroupName) };
+}
+
+/** A stack's one function. Not the CDK's `Provider`, which swallows the Delete that follows a failed Create. */
+export class ProviderFunction extends Construct {
+  public static of(stack: Stack, lake: Lake): ProviderFunction {
+    return governanceScope(stack).node.tryFindChild('Provider') as ProviderFunction | undefined ?? new ProviderFunction(stack, lake);
+  }
+
+  public readonly arn: string;
+  /** Lets it invoke itself, to go on past Lambda's time limit. */
+  public readonly permission: CfnPermission;
+
+  private constructor(stack: Stack, lake: Lake) {
+    super(governanceScope(stack), 'Provider');
+    const { roleArn, ledgerName, logGroupName } = providerResourcesFor(stack, lake);
+    const code = providerCode(stack);
+    const handler = new CfnFunction(this, 'Resource', {
+      description: 'Applies the Lake Formation statements of this stack',
+      code: { s3Bucket: code.s3BucketName, s3Key: code.s3ObjectKey },
+      handler: 'index.handler',
+      runtime: HANDLER_RUNTIME.name,
+      role: roleArn,
+      timeout: 900,
+      memorySize: 1024,
+      environment: { variables: { [LEDGER_VARIABLE]: ledgerName, [STACK_VARIABLE]: Aws.STACK_ID } },
+      loggingConfig: { logGroup: logGroupName },
+    });
+    this.arn = handler.attrArn;
+    this.permission = new CfnPermission(this, 'InvokeItself', { action: 'lambda:InvokeFunction', functionName: handler.ref, principal: roleArn });
+  }
+}

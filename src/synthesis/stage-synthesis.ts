@@ -1,0 +1,121 @@
+import { Stack } from 'aws-cdk-lib';
+import type { CfnResource } from 'aws-cdk-lib';
+import type { IConstruct } from 'constructs';
+import { Account } from './account';
+import type { Entry } from './account';
+import { environmentOf, stageOf } from './environment';
+import { isGlueResource } from './glue-index';
+import { attachPolicies } from './iam-policies';
+import { emitManaged } from './managed';
+import { closeDefaultsForNewTables, emitNative } from './native';
+import { checkNative } from './native-limits';
+import { Output } from './output';
+import type { Emitted, Group } from './output';
+import { Placement } from './placement';
+import type { Batch } from './placement';
+import { declarePresence } from './presence';
+import { Problems } from './problems';
+import { Registry } from './registry';
+import { checkSettingsRequests, declareSettings } from './settings';
+import { getOrCreate, groupBy } from '../model/collections';
+import { mergeStatements } from '../model/merge';
+import type { MergeResult } from '../model/merge';
+import { checkAccount, checkAgainstCatalog, checkStatement } from '../model/rules';
+
+/** Turns what one Stage declares into CloudFormation. Running it again replaces what it made before. */
+export class StageSynthesis {
+  private readonly registry: Registry;
+  private readonly output = new Output();
+
+  public constructor(private readonly stage: IConstruct) {
+    this.registry = Registry.of(stage);
+  }
+
+  public run(): void {
+    this.output.clear();
+    const problems = new Problems();
+    const accounts = this.gather(problems);
+    const merges = new Map([...accounts].map((account) => [account, this.check(account, problems)]));
+    problems.throwIfAny();
+
+    const owned = [...accounts].flatMap((account) => account.entries.filter((entry) => this.owns(entry)).map((entry) => ({ entry, account })));
+    const batches = new Placement(this.stage).place(owned, accounts);
+    const groups = new Map(batches.map((batch) => [batch, groupsOf(batch, merges.get(batch.account)!)]));
+    checkNative(groups, this.stage, problems);
+    problems.throwIfAny();
+
+    const emitted = new Map<Batch, Emitted>();
+    for (const [batch, statements] of groups) emitted.set(batch, (batch.account.lake.native ? emitNative : emitManaged)(batch, statements, this.output));
+    this.output.order(emitted);
+    attachPolicies(batches, this.output);
+    for (const account of accounts) closeDefaultsForNewTables(account, this.stage);
+  }
+
+  private owns({ declaration }: Entry): boolean {
+    return stageOf(declaration.homes[0]) === this.stage;
+  }
+
+  /** The accounts that this Stage declares something in. Each holds what the whole app declares there. */
+  private gather(problems: Problems): Set<Account> {
+    const { registry } = this;
+    const isHere = ({ stack }: { stack: Stack }): boolean => stageOf(stack) === this.stage;
+    const byStack = groupBy(registry.declarations, ({ homes }) => homes[0]);
+    const glue = groupBy(registry.root.node.findAll().filter(isGlueResource), (resource: CfnResource) => environmentOf(Stack.of(resource)));
+    const all = new Map<string, Account>();
+    const accountOf = (stack: Stack, origin: IConstruct = stack): Account => getOrCreate(all, environmentOf(stack), () => {
+      const account = new Account(registry.lakeOf(stack, origin), stack, glue.get(environmentOf(stack)) ?? []);
+      for (const [home, declarations] of byStack) {
+        if (environmentOf(home) === environmentOf(stack)) declarations.forEach((declaration) => account.add(declaration));
+      }
+      return account;
+    });
+
+    const hooks = registry.hooks.filter(isHere);
+    const users = [
+      ...registry.lakes.map(({ stack, construct }) => ({ stack, origin: construct })),
+      ...[...byStack].map(([stack, [{ origin }]]) => ({ stack, origin })),
+      ...registry.settings,
+      ...hooks,
+    ];
+    const accounts = new Set(users.filter(isHere).map(({ stack, origin }) => accountOf(stack, origin)));
+
+    const derived = hooks.flatMap(({ stack, derive }) => derive?.(accountOf(stack), accountOf) ?? []);
+    derived.push(...registry.lakes.filter(isHere).flatMap((lake) => declareSettings(lake, accountOf(lake.stack))));
+    for (const declaration of [...derived, ...[...accounts].flatMap((account) => declarePresence(account, this.stage))]) {
+      const account = accountOf(declaration.homes[0], declaration.origin);
+      account.add(declaration);
+      accounts.add(account);
+    }
+
+    for (const { origin, stack, check } of hooks) {
+      for (const problem of check?.(accountOf(stack), accountOf) ?? []) problems.add([origin], problem);
+    }
+    checkSettingsRequests(registry.settings.filter(isHere), problems);
+    return accounts;
+  }
+
+  private check(account: Account, problems: Problems): MergeResult {
+    const result = mergeStatements(account.entries.map(({ statement }) => statement));
+    for (const { from, ...problem } of [...result.problems, ...checkAccount(result.merged)]) {
+      const entries = from.map((i) => account.entries[i]);
+      if (entries.some((entry) => this.owns(entry))) problems.add(entries.map(({ declaration }) => declaration.origin), problem);
+    }
+    for (const { declaration, statement } of account.entries.filter((entry) => this.owns(entry))) {
+      for (const problem of checkStatement(statement, account.id)) problems.add([declaration.origin], problem);
+      for (const problem of checkAgainstCatalog(statement, account.glue)) problems.add([declaration.origin], problem);
+    }
+    return result;
+  }
+}
+
+/** A batch's merged statements. The account's own merge is reused where no statement is split between batches. */
+function groupsOf(batch: Batch, { merged }: MergeResult): Group[] {
+  const own = new Set(batch.entries);
+  if (own.size * 2 > batch.account.entries.length) {
+    const groups = merged.map(({ statement, from }) => ({ statement, entries: from.map((i) => batch.account.entries[i]) }))
+      .filter(({ entries }) => entries.some((entry) => own.has(entry)));
+    if (groups.every(({ entries }) => entries.every((entry) => own.has(entry)))) return groups;
+  }
+  return mergeStatements(batch.entries.map(({ statement }) => statement)).merged
+    .map(({ statement, from }) => ({ statement, entries: from.map((i) => batch.entries[i]) }));
+}
