@@ -38,6 +38,10 @@ export class Claimant {
     const wanted = new Map(atoms.map((atom) => [atomKey(atom), atom]));
     const present = new Set(declaration.statements.flatMap((statement) => (
       statement.kind === 'presence' || statement.kind === 'assignment' ? holderKey(statement.target) : [])));
+    const setClaim = (entry: Entry, atom: Statement | undefined): void => {
+      if (!entry.pending) entry.unread = true;
+      this.setClaim(entry, atom);
+    };
     const withdraw = (entry: Entry, claim: Statement): 'stays' | 'goes' => {
       if (entry.found === undefined) return 'stays';
       const withdrawal = { claim, found: entry.found ?? undefined, deleting: declaration.deleting ?? false, present };
@@ -55,7 +59,7 @@ export class Claimant {
       if (!old || wanted.has(key) || kindOf(old) !== kind) continue;
       this.rememberForUndo(entry);
       if (withdraw(entry, old) === 'goes') {
-        this.setClaim(entry, undefined);
+        setClaim(entry, undefined);
       } else {
         delete entry.claims[this.owner.id];
         this.settle(entry);
@@ -65,14 +69,14 @@ export class Claimant {
       const entry = this.ledger.entryFor(key, atom);
       const old = entry.claims[this.owner.id];
       if (same(old, atom)) {
-        if (declaration.reassert) this.setClaim(entry, atom);
+        if (declaration.reassert) setClaim(entry, atom);
         continue;
       }
       // While nobody claimed it, anyone may have changed it.
       if (Object.keys(entry.claims).length === 0 && !entry.pending) entry.found = undefined;
       this.rememberForUndo(entry);
       if (old) withdraw(entry, old);
-      this.setClaim(entry, atom);
+      setClaim(entry, atom);
     }
   }
 
@@ -90,12 +94,29 @@ export class Claimant {
     }
   }
 
+  /** Records what the account has. What someone has removed since it was found must never be put back. */
+  see(entry: Entry, actual: Statement | undefined): void {
+    entry.seen = actual ?? null;
+    if (entry.found === undefined) {
+      entry.found = entry.seen;
+    } else if (entry.unread) {
+      const { stillFound = (found) => found } = kindOf(subjectOf(entry)!)!;
+      const claimed = [...Object.values(entry.claims), ...entry.released ?? []];
+      const refresh = (found: Statement | null): Statement | null => (actual && stillFound(found ?? undefined, actual, claimed)) ?? null;
+      entry.found = refresh(entry.found);
+      const undo = entry.undo?.[this.owner.id];
+      if (undo?.found !== undefined) undo.found = refresh(undo.found);
+    }
+    entry.unread = undefined;
+    this.ledger.touch(entry);
+  }
+
   /** Records that the account matches the entry, as far as this owner is concerned. */
   settle(entry: Entry): void {
     const others = entry.pending?.filter((id) => id !== this.owner.id) ?? [];
     entry.pending = others.length > 0 ? others : undefined;
     entry.seen = undefined;
-    if (!entry.pending) entry.released = undefined;
+    if (!entry.pending) entry.released = entry.unread = undefined;
     this.ledger.touch(entry);
   }
 

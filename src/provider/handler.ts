@@ -1,15 +1,19 @@
 import { ownerIdOf } from './cloudformation/request';
-import { respond } from './cloudformation/response';
+import { encodeResponse, putResponse } from './cloudformation/response';
 import { failure, Invocation } from './invocation';
 import type { Environment, ProviderContext, ProviderEvent } from './invocation';
-import { SYSTEM_CLOCK } from './service/timing';
+import { retry, SYSTEM_CLOCK } from './service/timing';
 import type { Clock } from './service/timing';
 
-export type HandlerOptions = Partial<Clock & Omit<Environment, 'clock'>>;
+export interface HandlerOptions extends Partial<Clock & Omit<Environment, 'clock'>> {
+  readonly respond?: (url: string, body: string) => Promise<void> | void;
+}
+
+const RESPONSE_PATIENCE = 30;
 
 /** The provider with another clock, log, environment or SDK configuration. */
 export function createHandler(options: HandlerOptions = {}): (event: ProviderEvent, context: ProviderContext) => Promise<void> {
-  const { now = SYSTEM_CLOCK.now, sleep = SYSTEM_CLOCK.sleep, log = console.log, env = process.env, clientConfig } = options;
+  const { now = SYSTEM_CLOCK.now, sleep = SYSTEM_CLOCK.sleep, log = console.log, env = process.env, respond = putResponse, clientConfig } = options;
   const clock = { now, sleep };
   return async (event, context) => {
     // The event itself is never logged: whoever has its response URL can answer for us.
@@ -18,7 +22,8 @@ export function createHandler(options: HandlerOptions = {}): (event: ProviderEve
     if (!answer) return;
     log(`${answer.status} ${answer.reason ?? ''}`.trim());
     // A new physical id would make CloudFormation delete the old one, and with it the statements.
-    await respond(clock, event, event.RequestType === 'Create' ? `lake-governance-${ownerIdOf(event)}` : event.PhysicalResourceId, answer);
+    const physicalId = event.RequestType === 'Create' ? `lake-governance-${ownerIdOf(event)}` : event.PhysicalResourceId;
+    await retry(clock, () => RESPONSE_PATIENCE, async () => respond(event.ResponseURL, encodeResponse(event, physicalId, answer)));
   };
 }
 

@@ -34,7 +34,7 @@ export interface Environment {
 }
 
 /** Time for a pause and a call that are under way, and then for saving the ledger and invoking the next. */
-const HAND_OVER_MARGIN = 90_000;
+const HAND_OVER_MARGIN = 120_000;
 
 /** One run of the function, on one CloudFormation request. */
 export class Invocation {

@@ -106,6 +106,9 @@ export interface Kind<S extends Statement = Statement> {
   /** What one or more claims amount to, or undefined when they conflict. By default they must be equal, and replace what was found. */
   combine?(claims: readonly S[], found: S | undefined): S | undefined;
 
+  /** What is still there of what was found, or has joined it, given the account and all that is or was claimed. By default all of it. */
+  stillFound?(found: S | undefined, actual: S, claimed: readonly S[]): S | undefined;
+
   /** What to leave when this claim is the last to go. `stays` leaves the account as it is. By default nothing is left. */
   afterWithdrawal?(withdrawal: Withdrawal<S>): S | 'stays' | undefined;
 

@@ -69,7 +69,7 @@ async function runRound(job: Job, claimant: Claimant, progress: Progress): Promi
   const pending = sortedBy(claimant.pending(), ([key]) => key).map(([, entry]) => entry).filter((entry) => late || !kindOfEntry(entry)?.late);
   const byKind = groupBy(pending, kindOfEntry);
   if (byKind.has(undefined)) throw new Refusal('A later release of cdk-lake-governance left work unfinished here. Deploy with that release.');
-  for (const kind of kinds) await observe(job, kind, byKind.get(kind) ?? []);
+  for (const kind of kinds) await observe(session, claimant, kind, byKind.get(kind) ?? []);
 
   const situation = situationOf(job, pending);
   if (!progress.checked) {
@@ -95,16 +95,9 @@ async function claim({ session, settled }: Job, claimant: Claimant, kinds: reado
   }
 }
 
-async function observe({ session, ledger }: Job, kind: Kind, entries: readonly Entry[]): Promise<void> {
+async function observe(session: Session, claimant: Claimant, kind: Kind, entries: readonly Entry[]): Promise<void> {
   const unseen = (): Entry[] => entries.filter((entry) => entry.seen === undefined);
-  const probe = (entry: Entry): Probe<Statement> => ({
-    atom: subjectOf(entry)!,
-    report(actual) {
-      entry.seen = actual ?? null;
-      if (entry.found === undefined) entry.found = entry.seen;
-      ledger.touch(entry);
-    },
-  });
+  const probe = (entry: Entry): Probe<Statement> => ({ atom: subjectOf(entry)!, report: (actual) => claimant.see(entry, actual) });
   if (unseen().length > 0) await patiently(session, 'read', () => subjectOf(unseen()[0])!, () => kind.observe(unseen().map(probe), session));
 }
 

@@ -1,7 +1,7 @@
 import {
   CreateDataCellsFilterCommand, DeleteDataCellsFilterCommand, GetDataCellsFilterCommand, UpdateDataCellsFilterCommand,
 } from '@aws-sdk/client-lakeformation';
-import type { DataCellsFilterResource } from '@aws-sdk/client-lakeformation';
+import type { DataCellsFilter, DataCellsFilterResource } from '@aws-sdk/client-lakeformation';
 import { observeEach, undefineStep } from './definition';
 import { fromApiColumns, toApiColumns } from '../../model/api-resource';
 import { normalize } from '../../model/merge';
@@ -16,11 +16,17 @@ function idOf({ catalog, database, table, name }: FilterStatement): Required<Dat
   return { TableCatalogId: catalog, DatabaseName: database, TableName: table, Name: name };
 }
 
+export function toFilter(filter: DataCellsFilter): FilterStatement {
+  const { TableCatalogId, DatabaseName, TableName, Name, RowFilter } = filter;
+  // A filter for all rows reads back with the expression TRUE as well, and cannot be sent back so.
+  const rows = RowFilter?.AllRowsWildcard ? undefined : RowFilter?.FilterExpression;
+  const table = { catalog: TableCatalogId!, database: DatabaseName!, table: TableName! };
+  return normalize({ kind: 'filter', ...table, name: Name!, rows, columns: fromApiColumns(filter) });
+}
+
 async function read(session: Session, atom: FilterStatement): Promise<FilterStatement | undefined> {
   const filter = (await unlessMoot(session, atom, session.aws.lakeFormation.send(new GetDataCellsFilterCommand(idOf(atom)))))?.DataCellsFilter;
-  // A filter for all rows reads back with the expression TRUE as well, and cannot be sent back so.
-  const rows = filter?.RowFilter?.AllRowsWildcard ? undefined : filter?.RowFilter?.FilterExpression;
-  return filter && normalize({ ...atom, rows, columns: fromApiColumns(filter) });
+  return filter && toFilter({ ...filter, ...idOf(atom) });
 }
 
 async function save({ aws }: Session, filter: FilterStatement, exists: boolean): Promise<void> {

@@ -1,3 +1,4 @@
+import { columnsOf, covers, hasColumnsOf, isOnColumns } from './grant-forms';
 import { mustRegisterAgain } from './location';
 import { shareCheckSteps } from './share-checks';
 import { chunks, groupBy, keyOf } from '../../model/collections';
@@ -8,33 +9,17 @@ import { isWithin } from '../../model/names';
 import { isExternal } from '../../model/principals';
 import { ofKind } from '../../model/statements';
 import type { GrantStatement, LocationStatement, Statement } from '../../model/statements';
-import { sortedSelection, tableOf, targetKey, unionOfSelections } from '../../model/targets';
-import type { ColumnSelection, ColumnsTarget } from '../../model/targets';
+import { tableOf, targetKey } from '../../model/targets';
+import type { ColumnsTarget } from '../../model/targets';
 import { differs, same } from '../kind';
 import type { Change, Phase, Situation, Step } from '../kind';
 import { grantBatch, revokeBatch } from '../service/batches';
 import type { Revocation } from '../service/batches';
 import { NotYet } from '../service/errors';
+import { principalExists } from '../service/identities';
 import { grantsOn } from '../service/permissions';
 
 type GrantChange = Change<GrantStatement>;
-
-function columnsOf({ target }: GrantStatement): ColumnSelection {
-  return target.kind === 'columns' ? sortedSelection(target.columns) : { exclude: [] };
-}
-
-function hasColumnsOf(wide: GrantStatement, narrow: GrantStatement): boolean {
-  return keyOf(unionOfSelections(columnsOf(wide), columnsOf(narrow))) === keyOf(columnsOf(wide));
-}
-
-/** Whether one form of an atom gives all that another does. */
-export function covers(wide: GrantStatement, narrow: GrantStatement): boolean {
-  return wide === narrow || (wide.grantable.length >= narrow.grantable.length && hasColumnsOf(wide, narrow));
-}
-
-function isOnColumns(grant: GrantStatement | undefined): grant is GrantStatement & { target: ColumnsTarget } {
-  return grant?.target.kind === 'columns';
-}
 
 /** A listing may lag either way, so what is claimed is granted even if it is listed. What was only found is left alone. */
 function needsGrant(change: GrantChange): boolean {
@@ -44,7 +29,8 @@ function needsGrant(change: GrantChange): boolean {
 /** Lake Formation does not say how it merges column lists, or takes away a grant option alone: such a grant is revoked and made again. */
 function needsRevoke({ from, to, released }: GrantChange): boolean {
   if (!to) return true;
-  const held = from ? [from] : released;
+  // A listing may still show an older form.
+  const held = [...from ? [from] : [], ...released.filter((form) => !from || !covers(to, form))];
   return held.some((form) => keyOf(columnsOf(form)) !== keyOf(columnsOf(to)) || form.grantable.length > to.grantable.length);
 }
 
@@ -86,7 +72,8 @@ function readBackStep(phase: Phase, { subject, to }: GrantChange): Step {
     async run(session) {
       const left = (await grantsOn(session, tableOf(subject.target as ColumnsTarget)))
         .find((grant) => isOnColumns(grant) && statementKey(grant) === statementKey(subject) && !(to && hasColumnsOf(to, grant)));
-      if (left) throw new NotYet(`Lake Formation still lists ${describeStatement(left)}. Revoke it in the console, and deploy again.`, 60);
+      if (!left || await principalExists(session, left.principal) === false) return;
+      throw new NotYet(`Lake Formation still lists ${describeStatement(left)}. Revoke it in the console, and deploy again.`, 60);
     },
   };
 }
@@ -165,13 +152,16 @@ export function planGrants(changes: readonly GrantChange[], situation: Situation
   grants.set('regrant', regroup(siblingsOf('revoke').filter((grant) => !around.comesLast(grant))));
   grants.set('grantLast', [...grants.get('grantLast') ?? [], ...regroup(siblingsOf('revoke').filter((grant) => around.comesLast(grant)))]);
 
+  const unlisted = new Set(granting.filter((change) => differs(change) || needsRevoke(change)).map(({ subject }) => statementKey(subject)));
+  const isListed = (grant: GrantStatement): boolean => !unlisted.has(statementKey(grant));
+
   return [
     ...[...revokes].flatMap(([phase, group]) => chunks(revocations(group), LIMITS.batchEntries)
       .map((batch): Step => ({ phase, verb: 'remove', statement: batch[0].grant, run: revokeBatch(batch, undoing) }))),
     ...(undoing ? [] : [...groupBy(granting, ({ subject }) => around.comesLast(subject))]
       .flatMap(([last, group]) => shareCheckSteps(last ? 'checkShares' : 'makeWay', group, situation))),
     ...[...grants].flatMap(([phase, group]) => chunks(group, LIMITS.batchEntries)
-      .map((batch): Step => ({ phase, verb: 'apply', statement: batch[0], run: grantBatch(batch, undoing) }))),
+      .map((batch): Step => ({ phase, verb: 'apply', statement: batch[0], run: grantBatch(batch, undoing, isListed) }))),
     ...revoking.filter(({ from, released }) => isOnColumns(from) || (from && released.some(isOnColumns))).map((change) => readBackStep('regrant', change)),
   ];
 }

@@ -1,7 +1,8 @@
-import { covers, planGrants } from './grant-plan';
+import { covers, isOnColumns, union, without } from './grant-forms';
+import { planGrants } from './grant-plan';
 import { checkSharePrerequisites } from './share-checks';
 import { groupBy, keyOf } from '../../model/collections';
-import { mergeStatements, statementKey } from '../../model/merge';
+import { statementKey } from '../../model/merge';
 import type { GrantStatement } from '../../model/statements';
 import type { Kind, Probe } from '../kind';
 import { readGrants } from '../service/permissions';
@@ -19,12 +20,11 @@ function key(atom: GrantStatement): string {
   return statementKey(atom) + keyOf(atom.permissions[0], atom.target.kind === 'tag' ? atom.target.values[0] : undefined);
 }
 
-/** Undefined where Lake Formation cannot hold them together. */
-function union(forms: readonly GrantStatement[]): GrantStatement | undefined {
-  const widest = forms.find((form) => forms.every((other) => covers(form, other)));
-  if (widest) return widest;
-  const { merged, problems } = mergeStatements(forms);
-  return problems.some(({ id }) => id === 'mixedGrantOption') ? undefined : merged[0].statement as GrantStatement;
+/** Columns that someone has added to our list are theirs. The whole table is not taken so: a listing may show it for a column list. */
+function stillFound(found: GrantStatement | undefined, actual: GrantStatement, claimed: readonly GrantStatement[]): GrantStatement | undefined {
+  const kept = found && covers(actual, found) ? [found] : [];
+  const added = isOnColumns(actual) ? without(actual, claimed) : undefined;
+  return added ? union([...kept, added]) : kept[0];
 }
 
 function report(probes: readonly Probe<GrantStatement>[], listed: readonly GrantStatement[]): void {
@@ -44,6 +44,7 @@ export const grants: Kind<GrantStatement> = {
   key,
   observe: (probes, session) => readGrants(session, probes, ({ atom }) => atom.target, report),
   combine: (claims, found) => union(found ? [...claims, found] : claims),
+  stillFound,
   // A grant that was found is ours from then on, unless it gives more than we ever declared.
   afterWithdrawal: ({ claim, found }) => (found && !covers(claim, found) ? found : undefined),
   check: checkSharePrerequisites,

@@ -1,5 +1,5 @@
 import { CreateLakeFormationOptInCommand, DeleteLakeFormationOptInCommand, paginateListLakeFormationOptIns } from '@aws-sdk/client-lakeformation';
-import type { CreateLakeFormationOptInRequest } from '@aws-sdk/client-lakeformation';
+import type { CreateLakeFormationOptInRequest, LakeFormationOptInsInfo } from '@aws-sdk/client-lakeformation';
 import { fromApiResource } from '../../model/api-resource';
 import { groupBy } from '../../model/collections';
 import { normalize, statementKey } from '../../model/merge';
@@ -34,10 +34,13 @@ async function optInsOf({ aws, account }: Session, principal: string): Promise<O
   const request = { Principal: { DataLakePrincipalIdentifier: principal } };
   const pages = paginateListLakeFormationOptIns({ client: aws.lakeFormation, pageSize: 1000 }, request);
   const listed = await unless(allOf(pages, (page) => page.LakeFormationOptInsInfoList), INVALID_PRINCIPAL) ?? [];
-  return listed.flatMap(({ Resource, Condition }) => {
-    const target = fromApiResource(Resource ?? {}, account) as OptInTarget | undefined;
-    return target ? normalize<OptInStatement>({ kind: 'optIn', principal, target, condition: Condition?.Expression }) : [];
-  });
+  return listed.flatMap((entry) => toOptIn(entry, account) ?? []).filter((optIn) => optIn.principal === principal);
+}
+
+/** Undefined for a kind of resource that we do not model. */
+export function toOptIn({ Principal, Resource = {}, Condition }: LakeFormationOptInsInfo, account: string): OptInStatement | undefined {
+  const target = fromApiResource(Resource, account) as OptInTarget | undefined;
+  return target && normalize({ kind: 'optIn', principal: Principal!.DataLakePrincipalIdentifier!, target, condition: Condition?.Expression || undefined });
 }
 
 /** The service cannot opt in by tag, so a tag policy becomes what it reaches now. */

@@ -25,6 +25,8 @@ export interface Entry {
   undo?: Record<string, Undo>;
   /** The owners that have changed their claim, and not yet confirmed that the account follows. */
   pending?: string[];
+  /** Nothing has been written since the entry was last settled, so the next read shows what others have done to it. */
+  unread?: true;
   /** Withdrawn claims that may still be in force. */
   released?: Statement[];
   /** What the account had when a pending owner looked, kept for its next invocation. */

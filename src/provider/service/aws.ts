@@ -18,6 +18,8 @@ export type ClientConfig = Pick<LakeFormationClientConfig, 'region' | 'credentia
 export interface AwsOptions {
   readonly clientConfig?: ClientConfig;
   readonly clock?: Clock;
+  /** For how many seconds to repeat a call after this error. By default `patienceForCall`. */
+  readonly patience?: (error: unknown) => number;
   /** Runs before every attempt at a call, and may throw to prevent it. */
   readonly beforeCall?: () => Promise<void>;
 }
@@ -46,9 +48,10 @@ export class Aws {
   /** The client of any service. */
   client<C>(type: new (config: object) => C): C {
     return getOrCreate(this.clients, type, () => {
+      const { patience = patienceForCall } = this.options;
       // The SDK's own retries would miss throttling that comes disguised as invalid input.
       const client = new type({ requestHandler: TIMEOUTS, ...this.options.clientConfig, maxAttempts: 1 });
-      (client as LakeFormationClient).middlewareStack.add((next) => (args) => retry(this.clock, patienceForCall, async () => {
+      (client as LakeFormationClient).middlewareStack.add((next) => (args) => retry(this.clock, patience, async () => {
         await this.options.beforeCall?.();
         return next(args);
       }), { step: 'initialize', priority: 'high' });

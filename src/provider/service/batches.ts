@@ -21,9 +21,12 @@ type Batch = (session: Session) => Promise<void>;
 const NOTHING_HELD = /No permissions revoked/;
 const OTHER_FORM = /Permissions modification is invalid/;
 
-export function grantBatch(grants: readonly GrantStatement[], undoing: boolean): Batch {
+/** `isListed` tells the grants that are only repeated to be sure. */
+export function grantBatch(grants: readonly GrantStatement[], undoing: boolean, isListed?: (grant: GrantStatement) => boolean): Batch {
   return batch('grant', grants.map((grant) => ({ grant })), async (session, { grant }, error) => {
-    if (!undoing || !await isMoot(session, grant, error)) return undefined;
+    if (!undoing) return undefined;
+    if (says(error, DENIED) && isListed?.(grant)) return [];
+    if (!await isMoot(session, grant, error)) return undefined;
     session.log(`Cannot put back ${describeStatement(grant)}: ${error.message}`);
     return [];
   });

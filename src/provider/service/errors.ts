@@ -50,7 +50,7 @@ export function patienceForStep(error: unknown): number {
   if (error instanceof NotYet) return error.seconds;
   if (says(error, /Insufficient Lake Formation permission\(s\)/)) return 240;
   if ([INVALID_PRINCIPAL, MISSING_OR_DENIED, /register the S3 path|Grantee has no permissions/].some((pattern) => says(error, pattern))) return 120;
-  return error instanceof EntryError ? patienceForCall(error) : 0;
+  return error instanceof EntryError && !says(error, DENIED) ? patienceForCall(error) : 0;
 }
 
 /** The call's result, or undefined when it fails in one of the expected ways. */

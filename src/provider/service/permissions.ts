@@ -2,7 +2,7 @@ import { BatchGrantPermissionsCommand, BatchRevokePermissionsCommand, paginateLi
 import type { GrantPermissionsRequest, ListPermissionsRequest, Permission, Resource } from '@aws-sdk/client-lakeformation';
 import { isTargetGone } from './absence';
 import type { Aws } from './aws';
-import { EntryError, MISSING_OR_DENIED, says } from './errors';
+import { DENIED, EntryError, MISSING_OR_DENIED, says } from './errors';
 import type { Session } from './session';
 import { eachAtOnce } from './timing';
 import { toApiResource } from '../../model/api-resource';
@@ -34,13 +34,19 @@ export function toApiGrant(grant: GrantStatement): GrantPermissionsRequest {
 /** Sends one batch of at most 20 grants. The result has the error of each entry that failed, by its position. */
 export async function writeGrants(aws: Aws, action: 'grant' | 'revoke', grants: readonly GrantStatement[]): Promise<Map<number, EntryError>> {
   const request = { Entries: grants.map((grant, i) => ({ Id: String(i), ...toApiGrant(grant) })) };
-  const { Failures = [] } = await (action === 'grant'
-    ? aws.lakeFormation.send(new BatchGrantPermissionsCommand(request))
-    : aws.lakeFormation.send(new BatchRevokePermissionsCommand(request)));
-  return new Map(Failures.map((failure) => {
-    const position = Number(failure.RequestEntry!.Id);
-    return [position, new EntryError(failure.Error, grants[position])];
-  }));
+  try {
+    const { Failures = [] } = await (action === 'grant'
+      ? aws.lakeFormation.send(new BatchGrantPermissionsCommand(request))
+      : aws.lakeFormation.send(new BatchRevokePermissionsCommand(request)));
+    return new Map(Failures.map((failure) => {
+      const position = Number(failure.RequestEntry!.Id);
+      return [position, new EntryError(failure.Error, grants[position])];
+    }));
+  } catch (error) {
+    if (!says(error, DENIED)) throw error;
+    const { name, message } = error as Error;
+    return new Map(grants.map((grant, position) => [position, new EntryError({ ErrorCode: name, ErrorMessage: message }, grant)]));
+  }
 }
 
 /** The resource under which a grant is listed: the table for its columns, and the key for a tag's values. */

@@ -2,7 +2,7 @@ import {
   AddLFTagsToResourceCommand, GetLFTagCommand, GetLFTagExpressionCommand, GetResourceLFTagsCommand, paginateSearchDatabasesByLFTags,
   paginateSearchTablesByLFTags, RemoveLFTagsFromResourceCommand,
 } from '@aws-sdk/client-lakeformation';
-import type { LFTagPair, Resource } from '@aws-sdk/client-lakeformation';
+import type { LFTagExpression, LFTagPair, Resource } from '@aws-sdk/client-lakeformation';
 import { isMoot } from './absence';
 import type { Aws } from './aws';
 import { EntryError, NOT_FOUND, says, unless } from './errors';
@@ -22,7 +22,11 @@ export async function getTagValues(aws: Aws, key: string): Promise<string[] | un
 
 export async function getExpression(aws: Aws, name: string): Promise<ExpressionStatement | undefined> {
   const saved = await unless(aws.lakeFormation.send(new GetLFTagExpressionCommand({ Name: name })), NOT_FOUND);
-  return saved && normalize({ kind: 'expression', name, expression: fromApiExpression(saved.Expression ?? []), description: saved.Description || undefined });
+  return saved && toExpression({ ...saved, Name: name });
+}
+
+export function toExpression({ Name, Expression = [], Description }: LFTagExpression): ExpressionStatement {
+  return normalize({ kind: 'expression', name: Name!, expression: fromApiExpression(Expression), description: Description || undefined });
 }
 
 /** One database, one table, or columns of one table. */

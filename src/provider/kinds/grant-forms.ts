@@ -1,0 +1,39 @@
+import { keyOf } from '../../model/collections';
+import { mergeStatements, normalize } from '../../model/merge';
+import type { GrantStatement } from '../../model/statements';
+import { sortedSelection, unionOfSelections } from '../../model/targets';
+import type { ColumnSelection, ColumnsTarget } from '../../model/targets';
+
+/* The forms of one grant atom differ in their columns and their grant option. */
+
+export function columnsOf({ target }: GrantStatement): ColumnSelection {
+  return target.kind === 'columns' ? sortedSelection(target.columns) : { exclude: [] };
+}
+
+export function hasColumnsOf(wide: GrantStatement, narrow: GrantStatement): boolean {
+  return keyOf(unionOfSelections(columnsOf(wide), columnsOf(narrow))) === keyOf(columnsOf(wide));
+}
+
+/** Whether one form of an atom gives all that another does. */
+export function covers(wide: GrantStatement, narrow: GrantStatement): boolean {
+  return wide === narrow || (wide.grantable.length >= narrow.grantable.length && hasColumnsOf(wide, narrow));
+}
+
+export function isOnColumns(grant: GrantStatement | undefined): grant is GrantStatement & { target: ColumnsTarget } {
+  return grant?.target.kind === 'columns';
+}
+
+/** Undefined where Lake Formation cannot hold them together. */
+export function union(forms: readonly GrantStatement[]): GrantStatement | undefined {
+  const widest = forms.find((form) => forms.every((other) => covers(form, other)));
+  if (widest) return widest;
+  const { merged, problems } = mergeStatements(forms);
+  return problems.some(({ id }) => id === 'mixedGrantOption') ? undefined : merged[0].statement as GrantStatement;
+}
+
+/** The grant on those of its columns that none of the others has. Undefined when none is left. */
+export function without(grant: GrantStatement & { target: ColumnsTarget }, others: readonly GrantStatement[]): GrantStatement | undefined {
+  const opposite = (columns: ColumnSelection): ColumnSelection => ('include' in columns ? { exclude: columns.include } : { include: columns.exclude });
+  const columns = opposite(others.map(columnsOf).reduce(unionOfSelections, opposite(grant.target.columns)));
+  return 'include' in columns && columns.include.length === 0 ? undefined : normalize({ ...grant, target: { ...grant.target, columns } });
+}
