@@ -50,10 +50,12 @@ function checkTest(test: Test, schema: TableSchema | undefined): Finding[] {
   const { type, inPartitionKey, fault } = findField(column.names, schema);
   if (fault) return [[error('unknownColumn', `row filter ${fault}`), column]];
   if (inPartitionKey && column.names.length > 1) {
-    return [[error('rowFilterPartitionKey', `row filter tests '${name}', a field of a partition key, which is not allowed. Test another column.`), column]];
+    return [[error('rowFilterPartitionKey', `row filter tests '${name}', a field of a partition key, which is not allowed. `
+      + 'Test another column.'), column]];
   }
   if (inPartitionKey && operator === 'IS NULL') {
-    return [[error('rowFilterPartitionKey', `row filter tests the partition key '${name}' for NULL, which is not allowed. Compare it with a value.`), column]];
+    return [[error('rowFilterPartitionKey', `row filter tests the partition key '${name}' for NULL, which is not allowed. `
+      + 'Compare it with a value.'), column]];
   }
   const base = baseType(type);
   if (base === undefined) return checkConstants(test, operator === 'LIKE' ? 'string' : undefined, 'a pattern');
@@ -62,7 +64,8 @@ function checkTest(test: Test, schema: TableSchema | undefined): Finding[] {
   const family = SMALL_INTEGERS.includes(base) ? 'integer' : DOCUMENTED_TYPES.get(base);
   const findings = family ? checkConstants(test, family, `'${name}', whose type is ${type},`) : [];
   if (family && family !== 'string' && operator === 'LIKE') {
-    return [[error('rowFilterType', `row filter uses LIKE on '${name}', whose type is ${type}. LIKE needs a string column: use =, IN or BETWEEN.`), column]];
+    return [[error('rowFilterType', `row filter uses LIKE on '${name}', whose type is ${type}. LIKE needs a string column: `
+      + 'use =, IN or BETWEEN.'), column]];
   }
   if (DOCUMENTED_TYPES.has(base)) return findings;
   // No constant can have such a type, so only a test for NULL might work.
@@ -75,10 +78,12 @@ function checkConstants({ constants }: Test, family: Family | undefined, subject
   const known = constants.filter((constant) => constant.type !== 'placeholder');
   if (!family) {
     const odd = known.find((constant) => constant.type !== known[0].type);
-    return odd ? [[error('rowFilterType', `row filter lists a ${odd.type} beside a ${known[0].type}. Give every constant the column's type.`), odd]] : [];
+    return odd ? [[error('rowFilterType', `row filter lists a ${odd.type} beside a ${known[0].type}. `
+      + 'Give every constant the column\'s type.'), odd]] : [];
   }
   return known.filter((constant) => !fits(constant, family))
-    .map((constant) => [error('rowFilterType', `row filter gives ${subject} the ${constant.type} ${shown(constant)}. Write ${HOW_TO_WRITE[family]}.`), constant]);
+    .map((constant) => [error('rowFilterType', `row filter gives ${subject} the ${constant.type} ${shown(constant)}. `
+      + `Write ${HOW_TO_WRITE[family]}.`), constant]);
 }
 
 function fits({ type, value }: Constant, family: Family): boolean {
@@ -97,6 +102,7 @@ function checkOtherColumns(schema: TableSchema): Problem[] {
   });
   if (unlisted.length === 0) return [];
   return [warning('rowFilterOtherColumnTypes', 'the table has columns of types that row filters do not support: '
-    + `${shortList(unlisted.map(({ name, type }) => `${name} (${baseType(type)})`))}. The filter does not test them, but AWS does not say whether that is enough. `
+    + `${shortList(unlisted.map(({ name, type }) => `${name} (${baseType(type)})`))}. `
+    + 'The filter does not test them, but AWS does not say whether that is enough. '
     + 'If the filter deploys and a query through it works, acknowledge this warning.')];
 }

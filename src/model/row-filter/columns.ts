@@ -23,7 +23,8 @@ export function checkFilterColumns(columns: ColumnSelection, schema: TableSchema
   if ('include' in columns && entries.length === 0) {
     problems.push(error('noColumns', 'the filter has an empty list of columns. Name at least one, or leave the list out for all columns.'));
   }
-  if ('exclude' in columns && schema && schema.partitionKeys.length === 0 && listed.size > 0 && columnNames(schema).every((name) => listed.has(name))) {
+  if ('exclude' in columns && schema && schema.partitionKeys.length === 0 && listed.size > 0
+    && columnNames(schema).every((name) => listed.has(name))) {
     problems.push(error('noColumns', 'the filter excludes every column of the table. Leave at least one, or grant nothing.'));
   }
   return problems;
@@ -40,7 +41,8 @@ function checkEntry(entry: string, excluded: boolean, schema: TableSchema | unde
   const { fault, inPartitionKey } = findField(path, schema);
   if (fault) return [error('unknownColumn', `the filter ${fault}`)];
   if (inPartitionKey && path.length > 1) {
-    return [error('partitionKeyHidden', `the filter names ${entry}, a field of the partition key '${path[0]}', whose fields cannot be filtered. Remove it.`)];
+    return [error('partitionKeyHidden', `the filter names ${entry}, a field of the partition key '${path[0]}', whose fields cannot be filtered. `
+      + 'Remove it.')];
   }
   if (inPartitionKey && excluded) {
     return [error('partitionKeyHidden', `the filter excludes '${path[0]}', a partition key, which Lake Formation cannot hide. `

@@ -23,7 +23,10 @@ export function baseType(type: string | undefined): string | undefined {
 
 export function findField(names: readonly string[], schema: TableSchema | undefined): Field {
   if (names.length - 1 > MOST_FIELD_DEPTH) {
-    return { fault: `names a field ${names.length - 1} levels deep, and filters reach ${MOST_FIELD_DEPTH}. Name a struct above it, or flatten the table.` };
+    return {
+      fault: `names a field ${names.length - 1} levels deep, and filters reach ${MOST_FIELD_DEPTH}. `
+      + 'Name a struct above it, or flatten the table.',
+    };
   }
   let candidates = schema && [...schema.columns, ...schema.partitionKeys];
   let type: string | undefined;
@@ -63,6 +66,6 @@ function structFields(type: string): Column[] {
 
 export function checkReservedColumns(schema: TableSchema | undefined): Problem[] {
   const reserved = schema ? columnNames(schema).filter((name) => RESERVED_COLUMN_NAMES.has(name)) : [];
-  return reserved.map((name) => error('reservedColumnName', `the table has a column named '${name}', and Lake Formation cannot filter the rows or cells `
-    + `of such a table. Rename the column. Reserved: ${[...RESERVED_COLUMN_NAMES].join(', ')}.`));
+  return reserved.map((name) => error('reservedColumnName', `the table has a column named '${name}', and Lake Formation cannot filter `
+    + `the rows or cells of such a table. Rename the column. Reserved: ${[...RESERVED_COLUMN_NAMES].join(', ')}.`));
 }

@@ -146,7 +146,9 @@ class Parser {
       const quote = `If it is a column, write "${value}" in double quotes.`;
       if (RESERVED_WORDS.has(fold(value))) this.fail(`has the keyword ${value} where a column belongs. ${quote}`);
       if (/^\d/.test(value)) this.fail(`has ${value}, which is neither a number nor a plain name. ${quote}`);
-      if (LIKELY_RESERVED_WORDS.has(fold(value))) this.warn('rowFilterKeyword', `has ${value}, a PartiQL keyword that may not parse. ${quote}`, this.next);
+      if (LIKELY_RESERVED_WORDS.has(fold(value))) {
+        this.warn('rowFilterKeyword', `has ${value}, a PartiQL keyword that may not parse. ${quote}`, this.next);
+      }
     } else if ((type !== 'quotedName' && type !== 'placeholder') || value === '') {
       this.expected('a column');
     }
@@ -167,7 +169,9 @@ class Parser {
     if (type === 'word' && (CLOCK_WORDS.test(value) || this.tokens[this.position + 1].type === 'string')) {
       this.fail(`compares with ${value}, but the only constants are strings, numbers, TRUE and FALSE. Keep a date in a string or integer column.`);
     }
-    if (type === 'quotedName') this.fail(`compares with "${value}", which names a column. Write '${value.replaceAll('\'', '\'\'')}' in single quotes.`);
+    if (type === 'quotedName') {
+      this.fail(`compares with "${value}", which names a column. Write '${value.replaceAll('\'', '\'\'')}' in single quotes.`);
+    }
     if (type === 'word' && !RESERVED_WORDS.has(fold(value))) {
       this.fail(`compares with ${value}, which names a column, and two columns cannot be compared. For the text, write '${value}' in single quotes.`);
     }

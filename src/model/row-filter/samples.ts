@@ -114,7 +114,8 @@ function isLike(text: string, pattern: string): boolean {
     const first = matched.indexOf(true);
     if (first < 0) return false;
     const before = matched;
-    matched = before.map((_, end) => (wanted === '%' ? end >= first : end > 0 && before[end - 1] && (wanted === '_' || wanted === characters[end - 1])));
+    const fits = (character: string): boolean => wanted === '_' || wanted === character;
+    matched = before.map((_, end) => (wanted === '%' ? end >= first : end > 0 && before[end - 1] && fits(characters[end - 1])));
   }
   return matched[characters.length];
 }

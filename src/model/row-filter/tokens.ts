@@ -31,10 +31,12 @@ const HABITS: ReadonlyArray<readonly [RegExp, string]> = [
   [/^!/, 'negates with !. Write NOT.'],
   [/^;/, 'has a semicolon. It is one condition, not a statement: remove the semicolon.'],
   [/^`/, 'quotes with backticks. Write a column name in double quotes, and a string in single quotes.'],
-  [/^[\u2018\u2019\u201c\u201d]/, 'has a typographic quote. Write a string in straight single quotes (\'), and a column name in straight double quotes (").'],
+  [/^[\u2018\u2019\u201c\u201d]/, 'has a typographic quote. Write a string in straight single quotes (\'), '
+    + 'and a column name in straight double quotes (").'],
   [/^\[/, 'has a subscript or a list in brackets. Arrays and maps cannot be filtered on; write a list as IN (1, 2).'],
   [/^(?:--|\/\*)/, 'has a comment. Remove it.'],
-  [/^[-+*/%]/, 'has arithmetic. A column is compared with a constant only: work the value out first. Write a name that has a hyphen in double quotes.'],
+  [/^[-+*/%]/, 'has arithmetic. A column is compared with a constant only: work the value out first. '
+    + 'Write a name that has a hyphen in double quotes.'],
 ];
 
 export function tokenize(text: string): Token[] {
@@ -63,5 +65,6 @@ function readToken(text: string, start: number): Token {
     if (written) throw new SyntaxFault(message, { start, end: start + written.length });
   }
   const code = text.codePointAt(start)!.toString(16).toUpperCase().padStart(4, '0');
-  throw new SyntaxFault(`has the character U+${code} outside quotes. Remove it, or write the name that has it in double quotes.`, { start, end: start + 1 });
+  throw new SyntaxFault(`has the character U+${code} outside quotes. `
+    + 'Remove it, or write the name that has it in double quotes.', { start, end: start + 1 });
 }

@@ -146,7 +146,8 @@ describe('the columns of a filter', () => {
   });
 
   test('a nested field without quotes gets the documented spelling', () => {
-    expect(checkFilterColumns({ include: ['buyer.total'] }, schema)).toMatchObject([{ level: 'warning', message: expect.stringContaining('"buyer"."total"') }]);
+    expect(checkFilterColumns({ include: ['buyer.total'] }, schema))
+      .toMatchObject([{ level: 'warning', message: expect.stringContaining('"buyer"."total"') }]);
   });
 
   test('a path splits at dots outside quotes and placeholders', () => {

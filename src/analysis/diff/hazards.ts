@@ -1,0 +1,100 @@
+import { statementsOf } from './delta';
+import type { Delta } from './delta';
+import type { Hazard } from './types';
+import { groupBy, keyOf, sortedSet } from '../../model/collections';
+import { describeStatement } from '../../model/describe';
+import { statementKey } from '../../model/merge';
+import { shortList } from '../../model/near-miss';
+import { ofKind } from '../../model/statements';
+import type { Statement } from '../../model/statements';
+import { accountOfCatalog, targetKey } from '../../model/targets';
+import type { TagExpression } from '../../model/targets';
+import type { Declared, Lake, Origin } from '../estate';
+import { describeOrigin, resourceKey } from '../origin';
+
+const LEGACY_GRANT = 'AWS::LakeFormation::Permissions';
+
+/** Values that leave a tag's definition while the later side, in any account, still assigns them or grants by them. */
+export function tagValuesInUse({ removed, after }: Delta, lakes: readonly Lake[]): Hazard[] {
+  const edited = removed.flatMap(({ statement, origin }) => (statement.kind === 'tag' ? [{ tag: statement, origin }] : []));
+  if (edited.length === 0) return [];
+  const defined = new Set(ofKind(statementsOf(after.statements), 'tag').flatMap(({ key, values }) => values.map((value) => keyOf(key, value))));
+  const uses = groupBy(lakes.filter(({ region }) => region === after.region).flatMap((lake) => lake.statements.flatMap((declared) => {
+    const { statement } = declared;
+    const owner = 'target' in statement && statement.target ? accountOfCatalog(statement.target.catalog) : lake.account;
+    return owner !== after.account ? [] : tagsUsedBy(statement)
+      .flatMap(({ key, values }) => values.map((value) => ({ pair: keyOf(key, value), declared })));
+  })), ({ pair }) => pair);
+
+  return edited.flatMap(({ tag: { key, values }, origin }) => values.flatMap((value): Hazard[] => {
+    const users = defined.has(keyOf(key, value)) ? [] : (uses.get(keyOf(key, value)) ?? []).map(({ declared }) => declared);
+    if (users.length === 0) return [];
+    const listed = shortList(sortedSet(users.map((user) => `${describeStatement(user.statement)} (${describeOrigin(user.origin)})`)));
+    return [{
+      kind: 'tagValueInUse',
+      // A column that loses its value falls back on the one that it inherits.
+      opens: users.some(({ statement }) => statement.kind === 'assignment' && statement.target.kind !== 'database'),
+      origin,
+      message: `The value '${value}' of LF-Tag '${key}' is removed while in use by ${listed}. The deploy fails, or these stop working. `
+        + 'Keep the value until nothing uses it.',
+    }];
+  }));
+}
+
+function tagsUsedBy(statement: Statement): TagExpression {
+  if (statement.kind === 'assignment') return [{ key: statement.key, values: [statement.value] }];
+  if (statement.kind === 'expression') return statement.expression;
+  if (statement.kind !== 'grant') return [];
+  return statement.target.kind === 'tag' ? [statement.target] : 'expression' in statement.target ? statement.target.expression : [];
+}
+
+/** Deleting a native resource undoes what it made, whoever else declares the same. */
+export function removedThoughDeclared({ left, after }: Delta, isUndone: (declared: Declared) => boolean): Hazard[] {
+  const undone = left.filter((declared) => declared.origin.how === 'native' && declared.statement.kind !== 'settings' && isUndone(declared));
+  if (undone.length === 0) return [];
+  const later = groupBy(after.statements.filter(({ origin }) => origin.how !== 'live'), ({ statement }) => statementKey(statement));
+  return undone.flatMap(({ statement, origin }): Hazard[] => {
+    const alike = later.get(statementKey(statement)) ?? [];
+    const isOwn = (other: Declared): boolean => resourceKey(other.origin) === resourceKey(origin);
+    const madeAgain = new Set(alike.filter(isOwn).flatMap((own) => partsOf(own.statement)));
+    const lost = new Set(partsOf(statement).filter((part) => !madeAgain.has(part)));
+    const others = alike.filter((other) => !isOwn(other) && partsOf(other.statement).some((part) => lost.has(part)));
+    if (others.length === 0) return [];
+    return [{
+      kind: 'removedThoughDeclared',
+      opens: statement.kind === 'assignment' && statement.target.kind !== 'database',
+      origin,
+      message: `CloudFormation ${statement.kind === 'grant' ? 'revokes' : 'removes'} ${describeStatement(statement)} when it deletes or replaces `
+        + `${describeOrigin(origin)}, though ${shortList(sortedSet(others.map((other) => describeOrigin(other.origin))))} still declares it. `
+        + `Keep ${origin.logicalId} as it is, or first deploy it with DeletionPolicy Retain.`,
+    }];
+  });
+}
+
+/** What can be undone separately, among statements about one subject. */
+function partsOf(statement: Statement): string[] {
+  if (statement.kind === 'assignment') return [statement.value];
+  if (statement.kind !== 'grant') return [''];
+  const values = statement.target.kind === 'tag' ? statement.target.values : [''];
+  return statement.permissions.flatMap((permission) => values.map((value) => keyOf(permission, value)));
+}
+
+/** The legacy type is reported to leave its earlier grant in place when its resource or columns are edited. */
+export function legacyGrantsThatStay({ removed, arrived }: Delta): Hazard[] {
+  const edits = new Map(arrived.filter(({ origin }) => origin.resourceType === LEGACY_GRANT).map((edit) => [resourceKey(edit.origin), edit]));
+  return removed.flatMap(({ statement, origin }): Hazard[] => {
+    const edit = edits.get(resourceKey(origin));
+    if (statement.kind !== 'grant' || edit?.statement.kind !== 'grant' || targetKey(edit.statement.target) === targetKey(statement.target)) return [];
+    return [legacyHazard(statement, edit.origin)];
+  });
+}
+
+function legacyHazard(statement: Statement, origin: Origin): Hazard {
+  return {
+    kind: 'legacyGrantStays',
+    opens: false,
+    origin,
+    message: `${describeOrigin(origin)} is an ${LEGACY_GRANT} whose target is edited, which can leave ${describeStatement(statement)} in force. `
+      + 'Delete the resource in one deploy, and add the new grant in the next.',
+  };
+}

@@ -1,0 +1,76 @@
+import type { Sides } from './types';
+import { getOrCreate, groupBy, keyOf, mapStrings, sortedSet } from '../../model/collections';
+import { normalize } from '../../model/merge';
+import type { Declared, Estate, Identity } from '../estate';
+import type { SourcedEstate } from '../read';
+
+/** A role or user that only one side has, and whose name CloudFormation makes up. */
+interface Candidate extends Pick<Identity, 'principal' | 'names'> {
+  readonly side: keyof Sides<unknown>;
+  /** Who may assume it, and its tags. */
+  readonly definition: string;
+}
+
+/**
+ * The principals that only have a new logical id or stack, from the old identifier to the new one. Such a pair has
+ * the same trust policy and tags, and also shares a name or is granted exactly the same.
+ */
+export function findRenames(estates: Sides<Estate>): Map<string, string> {
+  const renames = new Map<string, string>();
+  let candidates = [...candidatesOf(estates, 'before', 'after'), ...candidatesOf(estates, 'after', 'before')];
+  if (new Set(candidates.map(({ side }) => side)).size < 2) return renames;
+
+  const pairUp = (groups: Iterable<readonly Candidate[]>, onlyIfUnique: boolean): void => {
+    const taken = new Set<Candidate>();
+    for (const group of groups) {
+      const [gone, come] = ['before', 'after'].map((wanted) => group.filter((candidate) => candidate.side === wanted && !taken.has(candidate)));
+      if (onlyIfUnique && group.length !== 2) continue;
+      gone.slice(0, come.length).forEach((old, i) => {
+        renames.set(old.principal, come[i].principal);
+        taken.add(old).add(come[i]);
+      });
+    }
+    candidates = candidates.filter((candidate) => !taken.has(candidate));
+  };
+
+  const byName = new Map<string, Candidate[]>();
+  for (const candidate of candidates) {
+    for (const name of new Set(candidate.names)) getOrCreate(byName, keyOf(candidate.definition, name), () => []).push(candidate);
+  }
+  pairUp(byName.values(), true);
+  const held = { before: holdings(estates.before), after: holdings(estates.after) };
+  pairUp(groupBy(candidates, ({ side, principal, definition }) => keyOf(definition, held[side](principal))).values(), false);
+  return renames;
+}
+
+function candidatesOf(estates: Sides<Estate>, side: Candidate['side'], otherSide: Candidate['side']): Candidate[] {
+  const others = new Set(estates[otherSide].lakes.flatMap((lake) => lake.identities.map(({ principal }) => principal)));
+  return estates[side].lakes.flatMap(({ account, identities }) => identities
+    .filter(({ principal }) => principal.startsWith('${') && !others.has(principal))
+    .map(({ principal, names, trust, tags }) => ({ principal, names, side, definition: keyOf(account, trust, [...tags].sort()) })));
+}
+
+function holdings(estate: Estate): (principal: string) => string[] {
+  const byPrincipal = groupBy(estate.lakes.flatMap((lake) => lake.statements), ({ statement }) =>
+    ('principal' in statement ? statement.principal : ''));
+  return (principal) => sortedSet((byPrincipal.get(principal) ?? []).map(({ statement }) => keyOf({ ...statement, principal: undefined })));
+}
+
+export function withRenames(estate: SourcedEstate, renames: ReadonlyMap<string, string>): SourcedEstate {
+  if (renames.size === 0) return estate;
+  const renamed = (text: string): string => renames.get(text) ?? text;
+  const restated = ({ statement, origin }: Declared): Declared => {
+    const mayName = statement.kind === 'settings' || ('principal' in statement && renames.has(statement.principal));
+    return { statement: mayName ? normalize(mapStrings(statement, renamed)) : statement, origin };
+  };
+  return {
+    ...estate,
+    lakes: estate.lakes.map((lake) => ({
+      ...lake,
+      statements: lake.statements.map(restated),
+      identities: lake.identities.map((identity) =>
+        (renames.has(identity.principal) ? { ...identity, principal: renamed(identity.principal) } : identity)),
+    })),
+    unknown: mapStrings(estate.unknown, renamed),
+  };
+}

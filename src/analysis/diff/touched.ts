@@ -1,0 +1,141 @@
+import { paired, statementsOf } from './delta';
+import type { Delta } from './delta';
+import { changesDefaults } from './lasting';
+import type { Sides } from './types';
+import { getOrCreate, keyOf } from '../../model/collections';
+import { isWholeAccount, parsePrincipal } from '../../model/principals';
+import type { Statement } from '../../model/statements';
+import { matchesExpression } from '../../model/targets';
+import type { DatabaseRef, TableRef, TagPolicyTarget, Target } from '../../model/targets';
+import { OTHER } from '../evaluate/types';
+import type { Evaluator, Who } from '../evaluate/types';
+
+/** A database or table on which someone's access may differ. */
+export interface Touch<Ref> {
+  readonly ref: Ref & { readonly region: string };
+  /** Whether anyone's may. Otherwise only that of `principals`. */
+  everyone: boolean;
+  readonly principals: Map<string, Who>;
+  /** False while only statements that cannot add access touch it. */
+  mayWiden: boolean;
+}
+
+interface Cause {
+  readonly who?: Who;
+  readonly mayWiden: boolean;
+}
+
+const ANYTHING: Cause = { mayWiden: true };
+
+/** All that the differences in one lake can touch. Nothing else is evaluated. */
+export class Touched {
+  readonly tables = new Map<string, Touch<TableRef>>();
+  readonly databases = new Map<string, Touch<DatabaseRef>>();
+  private readonly region: string;
+  private readonly sides: readonly Evaluator[];
+
+  constructor(private readonly delta: Delta, evaluators: Sides<Evaluator>) {
+    this.region = delta.after.region;
+    this.sides = [evaluators.before, evaluators.after];
+    for (const { statement } of delta.removed) this.byStatement(statement, false);
+    for (const { statement } of delta.added) this.byStatement(statement, true);
+    for (const { before, after } of delta.databases) this.wholeDatabase((before ?? after)!, ANYTHING);
+    for (const { before, after } of delta.tables) this.table((before ?? after)!, { mayWiden: after !== undefined });
+    if (changesDefaults(delta)) this.wholeLake(ANYTHING);
+    this.byAttributes();
+  }
+
+  private byStatement(statement: Statement, isAdded: boolean): void {
+    const catalog = this.delta.after.account;
+    switch (statement.kind) {
+      case 'grant': return this.target(statement.target, { who: statement, mayWiden: isAdded });
+      case 'optIn': return this.optInTarget(statement.target, { who: statement, mayWiden: true });
+      case 'optOut': return this.optInTarget(statement.target, { who: statement, mayWiden: isAdded });
+      case 'filter': return this.table(statement, ANYTHING);
+      case 'assignment':
+      case 'enforcement': {
+        const cause = { mayWiden: statement.kind === 'assignment' || !isAdded };
+        return statement.target.kind === 'database' ? this.wholeDatabase(statement.target, cause) : this.table(statement.target, cause);
+      }
+      case 'expression':
+        for (const resourceType of ['DATABASE', 'TABLE'] as const) {
+          this.target({ kind: 'tagPolicy', catalog, resourceType, name: statement.name }, ANYTHING);
+        }
+        return;
+      default: return;
+    }
+  }
+
+  /** A role's tags decide which conditions it meets, in whichever account they are granted. */
+  private byAttributes(): void {
+    const conditional = this.sides.flatMap((side) => side.estate.lakes).filter((lake) => lake.region === this.region)
+      .flatMap((lake) => statementsOf(lake.statements.filter(({ statement }) => 'condition' in statement)))
+      .flatMap((statement) => (statement.kind === 'grant' || statement.kind === 'optIn' ? statement.target : []));
+    if (conditional.length === 0) return;
+    const retagged = paired(this.delta.before.identities, this.delta.after.identities, ({ principal }) => principal)
+      .filter(({ before, after }) => keyOf([...before?.tags ?? []].sort()) !== keyOf([...after?.tags ?? []].sort()));
+    for (const { before, after } of retagged) {
+      for (const target of conditional) this.target(target, { who: { principal: (before ?? after)!.principal }, mayWiden: true });
+    }
+  }
+
+  private optInTarget(target: Target | undefined, cause: Cause): void {
+    if (target === undefined || target.kind === 'catalog') this.wholeLake(cause);
+    else if (target.kind === 'database') this.wholeDatabase(target, cause);
+    else this.target(target, cause);
+  }
+
+  private target(target: Target, cause: Cause): void {
+    if (target.kind === 'database') this.database(target, cause);
+    if (target.kind === 'tagPolicy' && target.resourceType === 'DATABASE') this.databasesMatching(target, cause);
+    for (const side of this.sides) {
+      for (const table of side.tablesReachedBy(target, this.region)) this.table(table, cause);
+    }
+  }
+
+  private databasesMatching(target: TagPolicyTarget, cause: Cause): void {
+    for (const side of this.sides) {
+      const expression = side.expressionOf(target, this.region) ?? [];
+      for (const database of side.databases()) {
+        if (database.region === this.region && matchesExpression(expression, (key) => database.tags.get(key)?.value)) this.database(database, cause);
+      }
+    }
+  }
+
+  private wholeLake(cause: Cause): void {
+    for (const database of this.sides.flatMap((side) => side.databases())) {
+      if (database.region === this.region) this.wholeDatabase(database, cause);
+    }
+  }
+
+  private wholeDatabase({ catalog, database }: DatabaseRef, cause: Cause): void {
+    const ref = { catalog, database, region: this.region };
+    this.database(ref, cause);
+    for (const table of [...this.sides.flatMap((side) => side.tables(ref)), { ...ref, table: OTHER }]) this.table(table, cause);
+  }
+
+  private database({ catalog, database }: DatabaseRef, cause: Cause): void {
+    touch(this.databases, { catalog, database, region: this.region }, cause);
+  }
+
+  private table({ catalog, database, table }: TableRef, cause: Cause): void {
+    touch(this.tables, { catalog, database, table, region: this.region }, cause);
+  }
+}
+
+function touch<Ref>(touches: Map<string, Touch<Ref>>, ref: Touch<Ref>['ref'], { who, mayWiden }: Cause): void {
+  const entry = getOrCreate(touches, keyOf(ref), () => ({ ref, everyone: false, principals: new Map(), mayWiden: false }));
+  entry.mayWiden ||= mayWiden;
+  entry.everyone ||= who === undefined || isGroup(who.principal);
+  if (who) entry.principals.set(whoKey(who), { principal: who.principal, condition: who.condition });
+}
+
+export function whoKey({ principal, condition }: Who): string {
+  return keyOf(principal, condition);
+}
+
+/** What a group holds decides what others do: its members, or those to whom its admins pass it on. */
+function isGroup(principal: string): boolean {
+  const kind = parsePrincipal(principal)?.kind;
+  return kind === 'allInAccount' || kind === 'iamAllowedPrincipals' || isWholeAccount(principal);
+}

@@ -1,0 +1,53 @@
+import type { Target } from '../../model/targets';
+import type { Origin, Unknown } from '../estate';
+import type { Who } from '../evaluate/types';
+
+export interface Sides<T> {
+  readonly before: T;
+  readonly after: T;
+}
+
+/** Something that one principal gains or loses on one resource. */
+export interface Change extends Who {
+  readonly effect: 'gain' | 'loss';
+  /** False when it rests on something unknown, or on row filters that could not be compared. */
+  readonly certain: boolean;
+  /** The principal's short name. */
+  readonly name: string;
+  /** A table named OTHER stands for tomorrow's tables. */
+  readonly target: Target;
+  readonly region: string;
+  readonly permissions: readonly string[];
+  readonly grantable: readonly string[];
+  readonly cells?: Cells;
+  /** The grants that give or gave it, and what else has changed, as phrases. */
+  readonly why: readonly string[];
+}
+
+/** Columns whose readable rows change in the same way. */
+export interface Cells {
+  /** OTHER stands for the columns that the sources do not name, such as one added later. */
+  readonly columns: readonly string[];
+  readonly wholeTable: boolean;
+  /** `TRUE` for all rows. Absent on the side where the columns cannot be read. */
+  readonly rowsBefore?: string;
+  readonly rowsAfter?: string;
+}
+
+/** Something that the deploy from one side to the other may do, though neither side shows it. */
+export interface Hazard {
+  readonly kind: 'midwayAccess' | 'tagValueInUse' | 'removedThoughDeclared' | 'legacyGrantStays';
+  /** Whether it can let someone read more than either side says. */
+  readonly opens: boolean;
+  readonly message: string;
+  readonly origin: Origin;
+}
+
+export interface AccessDiff {
+  readonly changes: readonly Change[];
+  readonly hazards: readonly Hazard[];
+  /** What may hide a gain. */
+  readonly unknown: readonly Unknown[];
+  /** What was not counted as a change, and why, as sentences. */
+  readonly notes: readonly string[];
+}

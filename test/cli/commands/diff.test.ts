@@ -1,0 +1,93 @@
+import { on, role } from '../../support/estates/build';
+import { ACCOUNT, arnOf, glueTable, iamRole, principalPermissions, tagAssociation } from '../../support/l1';
+import { fileWith, lakegov } from '../lakegov';
+
+const diff = (before: object, after: object, ...options: string[]) => lakegov(
+  'diff', fileWith('old.json', { Resources: before }), fileWith('lake.json', { Resources: after }), '--account', ACCOUNT, '--region', 'us-east-1',
+  ...options);
+
+const Orders = glueTable('sales.orders', ['id', 'email']);
+const reader = (logicalId: string, service?: string) => (
+  { [logicalId]: iamRole({}, service), Read: principalPermissions(arnOf(logicalId), on.tags({ level: 'internal' })) });
+const data = { Orders, Internal: tagAssociation('sales.orders', 'level', 'internal') };
+const leaky = { ...data, ...reader('Analyst') };
+const Pii = tagAssociation('sales.orders.email', 'level', 'pii');
+const safe = { ...leaky, Pii };
+
+test('a leak is told with its cause, and exits with 1', async () => {
+  expect(await diff(safe, leaky)).toEqual({
+    code: 1,
+    stderr: '',
+    stdout: 'Access widens: 1 principal gains access.\n\n'
+      + '+ Analyst gains on sales.orders: column email (all rows)\n'
+      + '    by the grant on level=internal (lake/Read)\n'
+      + '    level was pii and is now internal\n',
+  });
+});
+
+test('a loss exits with 0, unless any change is to fail', async () => {
+  expect(await diff(leaky, safe)).toMatchObject({ code: 0, stdout: expect.stringContaining('- Analyst loses on sales.orders: column email') });
+  expect((await diff(leaky, safe, '--fail-on', 'change')).code).toBe(1);
+});
+
+test('JSON and CSV have an entry for each principal and resource', async () => {
+  expect(JSON.parse((await diff(safe, leaky, '--format', 'json')).stdout)).toMatchObject({
+    widened: true,
+    changes: [{ effect: 'gain', certain: true, name: 'Analyst', database: 'sales', table: 'orders', columns: ['email'], rowsAfter: 'TRUE' }],
+    hazards: [],
+  });
+  const [header, row] = (await diff(safe, leaky, '--format', 'csv')).stdout.split('\n').map((line) => line.split(','));
+  expect(['effect', 'resource', 'columns'].map((title) => row[header.indexOf(title)])).toEqual(['gain', 'sales.orders', 'email']);
+});
+
+test('a new logical id for a role is no change, but a role that others may assume is', async () => {
+  expect(await diff(leaky, { ...data, ...reader('Reader') })).toMatchObject({
+    code: 0, stdout: expect.stringMatching(/^No change in access.\n\nNotes:\n.*Analyst.* is taken to be .*Reader/),
+  });
+  expect(await diff(leaky, { ...data, ...reader('Reader', 'ec2.amazonaws.com') }))
+    .toMatchObject({ code: 1, stdout: expect.stringContaining('+ Reader gains') });
+});
+
+test('a new logical id for a native grant changes no access, and is a hazard', async () => {
+  const grant = principalPermissions(role('etl'), on.table('sales.orders'));
+  const result = await diff({ Orders, Old: grant }, { Orders, New: grant });
+  expect(result).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^No change in access.\n\nHazards of the deploy:\n  CloudFormation revokes/),
+  });
+  expect((await diff({ Orders, Old: grant }, { Orders, New: grant }, '--fail-on', 'hazard')).code).toBe(1);
+  expect((await diff({ Orders, Old: { ...grant, DeletionPolicy: 'Retain' } }, { Orders, New: grant })).stdout).toBe('No change in access.\n');
+});
+
+test('a retained tag stays, and a retained table whose tag goes leaks', async () => {
+  expect((await diff({ ...leaky, Pii: { ...Pii, DeletionPolicy: 'Retain' } }, leaky)).code).toBe(0);
+  const rest = { ...leaky, Orders: undefined };
+  expect((await diff(safe, rest)).code).toBe(0);
+  expect((await diff({ ...safe, Orders: { ...Orders, DeletionPolicy: 'Retain' } }, rest)).code).toBe(1);
+});
+
+test('an edit to something that cannot be read may widen', async () => {
+  const nested = (TemplateURL: string) => ({ ...safe, Inner: { Type: 'AWS::CloudFormation::Stack', Properties: { TemplateURL } } });
+  expect((await diff(nested('https://example.com/1.json'), nested('https://example.com/1.json'))).code).toBe(0);
+  expect(await diff(nested('https://example.com/1.json'), nested('https://example.com/2.json')))
+    .toMatchObject({ code: 1, stdout: expect.stringMatching(/^Access may widen.\n\nUnknown:/) });
+});
+
+test('a source of both sides supplies the grants that the edited template lacks', async () => {
+  const grants = fileWith('grants.json', { Resources: reader('Analyst') });
+  expect((await diff({ ...data, Pii }, data)).code).toBe(0);
+  expect((await diff({ ...data, Pii }, data, '--with', grants)).code).toBe(1);
+});
+
+test('Markdown shows names as text, and fits a pull request however much changes', async () => {
+  const names = Array.from({ length: 450 }, (_, i) => `${'r'.repeat(50)}${i}`);
+  const many = Object.fromEntries(names.map((name, i) => [`G${i}`, principalPermissions(role(name), on.table(`sales.<b>${name}`))]));
+  const { stdout } = await diff({ Orders }, { Orders, ...many }, '--format', 'markdown');
+  expect(stdout.length).toBeLessThan(65_536);
+  expect(stdout).toMatch(/^\*\*Access widens: 450 principals gain access.\*\*[^]*sales.\\<b\\>[^]*more. Add --all/);
+  expect((await diff({ Orders }, { Orders, ...many }, '--format', 'markdown', '--all')).stdout.match(/gains\*\*/g)).toHaveLength(450);
+});
+
+test('one side alone is bad input', async () => {
+  expect(await lakegov('diff', 'cdk.out')).toMatchObject({ code: 2, stderr: expect.stringContaining('lakegov diff BEFORE AFTER') });
+});
