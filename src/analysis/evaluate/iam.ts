@@ -1,7 +1,7 @@
 import type { IamStatement, Identity } from '../estate';
 
 /** Whether an IAM pattern, with its `*` and `?`, matches. It never backtracks further than the last `*`. */
-function matches(pattern: string, text: string): boolean {
+export function matches(pattern: string, text: string): boolean {
   let [p, t, afterStar, resumeAt] = [0, 0, -1, 0];
   while (t < text.length) {
     if (pattern[p] === '*') [afterStar, resumeAt] = [++p, t];

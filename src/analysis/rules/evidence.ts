@@ -1,0 +1,30 @@
+import type { Evidence } from './rule';
+import type { StatementKind, StatementOf } from '../../model/statements';
+import type { Declared, Lake } from '../estate';
+import { OTHER } from '../evaluate/types';
+import type { Access, GovernedTable } from '../evaluate/types';
+import type { Resource } from '../read';
+
+/* Ways of looking at the evidence that several rules share. */
+
+export type InLake<K extends StatementKind> = Declared<StatementOf<K>> & { readonly lake: Lake };
+
+export function declaredOfKind<K extends StatementKind>({ estate }: Evidence, kind: K): InLake<K>[] {
+  return estate.lakes.flatMap((lake) => lake.statements
+    .filter((declared): declared is Declared<StatementOf<K>> => declared.statement.kind === kind)
+    .map((declared) => ({ ...declared, lake })));
+}
+
+export function resourcesOfType({ estate }: Evidence, ...types: string[]): Resource[] {
+  return estate.resources.filter(({ type }) => types.includes(type));
+}
+
+/** What a grant's principal holds on each table that the grant reaches and the sources name. */
+export function accessThrough({ evaluator }: Evidence, { statement, lake }: InLake<'grant'>): Access[] {
+  return evaluator.tablesReachedBy(statement.target, lake.region).filter(({ table }) => table !== OTHER)
+    .map((table) => evaluator.access(statement, table));
+}
+
+export function isHybrid({ registration }: GovernedTable): boolean {
+  return registration?.statement.flags.includes('hybrid') ?? false;
+}

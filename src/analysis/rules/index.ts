@@ -1,0 +1,75 @@
+import { defaultsReallyCleared } from './defaults-really-cleared';
+import { fewAdmins } from './few-admins';
+import { filterHasEffect } from './filter-has-effect';
+import { grantsOrdered } from './grants-ordered';
+import { locationEncrypted } from './location-encrypted';
+import { noDirectKeyAccess } from './no-direct-key-access';
+import { noDirectS3Access } from './no-direct-s3-access';
+import { noDormantGrant } from './no-dormant-grant';
+import { noExcludeList } from './no-exclude-list';
+import { noLegacyPermissions } from './no-legacy-permissions';
+import { noOverlappingLocations } from './no-overlapping-locations';
+import { noServiceLinkedRole } from './no-service-linked-role';
+import { noWideAll } from './no-wide-all';
+import { noWideGrantOption } from './no-wide-grant-option';
+import { restrictionEnforced } from './restriction-enforced';
+import type { Rule, Violation } from './rule';
+import { settingsKeepAdmins } from './settings-keep-admins';
+import { statementValid } from './statement-valid';
+import { writerKeepsWrites } from './writer-keeps-writes';
+import { groupBy, keyOf, sortedSet } from '../../model/collections';
+import { evaluate } from '../evaluate/evaluator';
+import type { SourcedEstate } from '../read';
+
+export const PACK_NAME = 'LakeFormation';
+
+export const RULES: readonly Rule[] = [
+  noDirectS3Access,
+  restrictionEnforced,
+  filterHasEffect,
+  writerKeepsWrites,
+  settingsKeepAdmins,
+  statementValid,
+  noDirectKeyAccess,
+  noDormantGrant,
+  noExcludeList,
+  noServiceLinkedRole,
+  locationEncrypted,
+  noOverlappingLocations,
+  fewAdmins,
+  noWideAll,
+  noWideGrantOption,
+  defaultsReallyCleared,
+  noLegacyPermissions,
+  grantsOrdered,
+];
+
+export interface Finding extends Violation {
+  readonly rule: Rule;
+}
+
+/** One finding for each rule, place and subject. */
+export function findingsIn(estate: SourcedEstate, rules: readonly Rule[] = RULES): Finding[] {
+  const evidence = { estate, evaluator: evaluate(estate) };
+  return rules.flatMap((rule) => [...groupBy(rule.check(evidence), ({ origin, subject }) => keyOf(origin, subject)).values()].map((alike) => ({
+    rule,
+    origin: alike[0].origin,
+    // The CDK refuses an id with unmatched brackets or two colons in a row.
+    subject: alike[0].subject.replace(/^arn:.*?:::|\$\{|[()[\]{}]/g, '').replace(/::+/g, ':'),
+    message: sortedSet(alike.map(({ message }) => message)).join(' '),
+  })));
+}
+
+export function ruleId({ name }: Rule): string {
+  return `${PACK_NAME}-${name}`;
+}
+
+export function findingId({ rule, subject }: Finding): string {
+  return `${ruleId(rule)}[${subject}]`;
+}
+
+/** `ids` are those acknowledged on the finding's resource, as cdk-nag or the CDK spells them. */
+export function isAcknowledged(finding: Finding, ids: readonly string[]): boolean {
+  const own = [ruleId(finding.rule), findingId(finding)].map((id) => id.replaceAll(' ', '-'));
+  return ids.some((id) => own.includes(id.replace(/^\w+::/, '').replaceAll(' ', '-')));
+}

@@ -1,0 +1,20 @@
+import { isCrowd, isOpenEnded } from './breadth';
+import { declaredOfKind } from './evidence';
+import type { Rule } from './rule';
+import { describeTarget } from '../../model/describe';
+
+export const noWideAll: Rule = {
+  name: 'NoWideAll',
+  level: 'warning',
+  reason: 'ALL includes ALTER and DROP. Given to a whole account or group, or on every table that matches, '
+    + 'it reaches further than anyone has reviewed.',
+  fix: 'Name the permissions that are needed, or give ALL to one role on one resource.',
+  *check(evidence) {
+    for (const { statement: { principal, target, permissions }, origin } of declaredOfKind(evidence, 'grant')) {
+      const all = permissions.find((permission) => permission === 'ALL' || permission === 'SUPER_USER');
+      if (!all || !(isCrowd(principal) || isOpenEnded(target))) continue;
+      const name = evidence.evaluator.nameOf(principal);
+      yield { subject: name, message: `${name} is granted ${all} on ${describeTarget(target)}.`, origin };
+    }
+  },
+};

@@ -1,0 +1,22 @@
+import { isHybrid } from './evidence';
+import type { Rule } from './rule';
+import { ALL_ROWS } from '../evaluate/rows';
+import { tableName } from '../explain/wording';
+
+export const restrictionEnforced: Rule = {
+  name: 'RestrictionEnforced',
+  level: 'error',
+  reason: 'While IAMAllowedPrincipals holds ALL on a table, column lists, filters and column tags restrict nobody.',
+  fix: 'Enforce the table or its database, which revokes that grant, or opt the principal in.',
+  *check({ evaluator }) {
+    const open = evaluator.tables().filter((table) => table.iamAccess === 'open' && !isHybrid(table));
+    for (const { principal, table, dormant } of open.flatMap((one) => evaluator.accessTo(one))) {
+      const reads = dormant.filter(({ columns }) => columns.length > 0);
+      const hidesCells = table.columns.some((column) => !reads.some(({ columns, rows }) => rows === ALL_ROWS && columns.includes(column)));
+      if (reads.length === 0 || !hidesCells) continue;
+      const name = evaluator.nameOf(principal);
+      const message = `${name} is granted only part of ${tableName(table)}, but the table is open to IAMAllowedPrincipals.`;
+      yield { subject: `${name}:${tableName(table)}`, message, origin: reads[0].origin! };
+    }
+  },
+};

@@ -1,0 +1,27 @@
+import type { Origin } from '../estate';
+import type { Evaluator } from '../evaluate/types';
+import type { SourcedEstate } from '../read';
+
+/** What a rule judges. */
+export interface Evidence {
+  readonly estate: SourcedEstate;
+  readonly evaluator: Evaluator;
+}
+
+export interface Violation {
+  /** Tells a rule's findings on one resource apart, so that one of them can be acknowledged alone. */
+  readonly subject: string;
+  /** What is so, as a sentence. */
+  readonly message: string;
+  readonly origin: Origin;
+}
+
+/** Something that must hold of a lake. */
+export interface Rule {
+  /** Users acknowledge findings by it, so it never changes. */
+  readonly name: string;
+  readonly level: 'error' | 'warning';
+  readonly reason: string;
+  readonly fix: string;
+  check(evidence: Evidence): Iterable<Violation>;
+}
