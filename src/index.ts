@@ -3,6 +3,7 @@ export * from './catalog/lake-catalog';
 export * from './catalog/lake-database';
 export * from './catalog/lake-table';
 export * from './catalog/resource-link';
+export * from './lake/auditor-role';
 export * from './lake/data-lake';
 export * from './lake/data-location';
 export * from './lake/lake-grant';
