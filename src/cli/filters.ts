@@ -23,6 +23,7 @@ export interface Filters {
   readonly principals?: readonly string[];
   /** With the OTHER table of a database where it passes. */
   readonly tables?: ReadonlySet<GovernedTable>;
+  readonly tags?: TagExpression;
   /** The columns of a table that pass. OTHER stands for a column that no source names. */
   readonly columnsOf?: (table: GovernedTable) => readonly string[];
 }
@@ -32,7 +33,7 @@ export function readFilters(args: Arguments, evaluator: Evaluator): Filters {
   const found = args.values('table').flatMap((text) => findTables(evaluator, text));
   const names = [...args.values('column').map((name) => fold(name.trim())), ...found.flatMap(({ column }) => column ?? [])];
   const expression = readTags(args.values('tag'), evaluator);
-  const filters = { principals: principals.length > 0 ? sortedSet(principals) : undefined };
+  const filters = { principals: principals.length > 0 ? sortedSet(principals) : undefined, tags: expression.length > 0 ? expression : undefined };
   const named = found.length > 0 ? new Set(found.map(({ table }) => evaluator.follow(table))) : undefined;
   if (names.length === 0 && expression.length === 0) return { ...filters, tables: named };
 

@@ -1,6 +1,7 @@
 import type { Holdings } from './holdings';
 import type { ResolvedTable } from './resources';
 import { sortedSet } from '../../model/collections';
+import { hasPlaceholder } from '../../model/names';
 import { shortList } from '../../model/near-miss';
 import type { Estate } from '../estate';
 
@@ -14,7 +15,7 @@ export function assumptionsAbout(tables: readonly ResolvedTable[], estate: Estat
 
   const unseen = sortedSet(lakes.filter((lake) => !lake.complete).map((lake) => lake.account));
   if (unseen.length > 0) {
-    sentences.push(`Account ${shortList(unseen)} holds no grants, tags or admins beyond these sources. `
+    sentences.push(`${describeAccounts(unseen)} no grants, tags or admins beyond these sources. `
       + "The role that creates a table can read it too. Add a 'lakegov snapshot' to see what is really there.");
   }
   const maybeOpen = sortedSet(tables.filter((table) => table.iamAccess === 'assumedClosed').map((table) => table.database));
@@ -29,4 +30,9 @@ export function assumptionsAbout(tables: readonly ResolvedTable[], estate: Estat
     sentences.push("A principal's attributes are its IAM tags. Session tags can add to them and replace them.");
   }
   return sentences;
+}
+
+function describeAccounts(accounts: readonly string[]): string {
+  if (accounts.length > 1) return `Accounts ${shortList(accounts)} hold`;
+  return hasPlaceholder(accounts[0]) ? 'The account holds' : `Account ${accounts[0]} holds`;
 }

@@ -1,4 +1,5 @@
 import { satisfies } from './conditions';
+import { allowance } from './iam';
 import type { Inventory, Placed } from './inventory';
 import { once, oncePer } from './memo';
 import type { Who } from './types';
@@ -40,6 +41,12 @@ export class Directory {
   public readonly admins = oncePer((lake: Lake) => this.listed(lake, 'admins'));
   public readonly readOnlyAdmins = oncePer((lake: Lake) => this.listed(lake, 'readOnlyAdmins'));
 
+  /** The admins but the provider's role, as long as IAM lets that get no data. */
+  public readonly readingAdmins = oncePer((lake: Lake) => [...this.admins(lake).keys()].filter((admin) => {
+    const provider = admin === lake.providerRole ? this.identity(admin) : undefined;
+    return !provider?.complete || allowance(provider, 'lakeformation:GetDataAccess') !== undefined;
+  }));
+
   public readonly grantsByPrincipal = once(() => {
     const grants = new Map<string, Placed[]>();
     for (const lake of this.estate.lakes) {
@@ -66,7 +73,8 @@ export class Directory {
     Array.from(this.identities().values(), ({ identity }) => identity), ({ principal }) => this.member(principal).accounts[0]));
 
   private readonly satisfying = new Map<string, string[]>();
-  private readonly names = once(() => uniqueNames(this.principals(), (principal) => this.identity(principal)));
+  private readonly namesakes = once(() => groupBy(this.principals(), (principal) => shortestName(principal, this.identity(principal))));
+  private readonly names = new Map<string, string>();
 
   constructor(private readonly estate: Estate, private readonly inventory: Inventory) {}
 
@@ -79,7 +87,13 @@ export class Directory {
   }
 
   public nameOf(principal: string): string {
-    return this.names().get(principal) ?? principal;
+    return getOrCreate(this.names, principal, () => {
+      const shortest = shortestName(principal, this.identity(principal));
+      const namesakes = this.namesakes().get(shortest) ?? [];
+      if (namesakes.every((other) => other === principal)) return namesakes.length > 0 ? shortest : principal;
+      const qualified = qualifiedName(principal, this.identity(principal));
+      return namesakes.some((other) => other !== principal && qualifiedName(other, this.identity(other)) === qualified) ? principal : qualified;
+    });
   }
 
   public member(principal: string): Member {
@@ -127,7 +141,8 @@ export class Directory {
   }
 
   private listed(lake: Lake, field: 'admins' | 'readOnlyAdmins'): Map<string, Origin> {
-    return new Map(this.inventory.factsOf(lake).settings.flatMap(({ statement, origin }) => (statement[field] ?? []).map((admin) => [admin, origin])));
+    const { settings } = this.inventory.factsOf(lake);
+    return new Map(settings.flatMap(({ statement, origin }) => (statement[field] ?? []).map((admin) => [admin, origin])));
   }
 }
 
@@ -141,20 +156,27 @@ function unite(a: Identity, b: Identity): Identity {
   };
 }
 
-/** The ways to write a principal, shortest first. */
-function spellings(principal: string, identity: Identity | undefined): string[] {
-  const unresolved = /^\$\{([^}]*?)(?:\.Arn)?\}$/.exec(principal)?.[1];
-  if (unresolved !== undefined) {
-    const names = [...identity?.names ?? []].sort((a, b) => a.length - b.length);
-    return [names[0] ?? unresolved, names.find((name) => name.includes('/')) ?? unresolved, unresolved];
-  }
-  const [, account, name] = /^arn:.*:iam::(.*):(?:role|user)\/(?:[^$]*\/)?([^/]+)$/.exec(principal) ?? [];
-  return name === undefined ? [] : [name, `${name} (${account})`];
+/** `Stack/LogicalId` for a principal whose ARN is not known before deploy. */
+export function logicalName(principal: string): string | undefined {
+  return principal[0] === '$' ? /^\$\{([^}]*?)(?:\.Arn)?\}$/.exec(principal)?.[1] : undefined;
 }
 
-function uniqueNames(principals: readonly string[], identityOf: (principal: string) => Identity | undefined): Map<string, string> {
-  const candidates = principals.map((principal) => [...new Set([...spellings(principal, identityOf(principal)), principal])]);
-  const uses = new Map<string, number>();
-  for (const name of candidates.flat()) uses.set(name, (uses.get(name) ?? 0) + 1);
-  return new Map(principals.map((principal, i) => [principal, candidates[i].find((name) => uses.get(name) === 1) ?? principal]));
+function shortestName(principal: string, identity: Identity | undefined): string {
+  const logical = logicalName(principal);
+  if (logical !== undefined) return identity?.names.reduce((best, name) => (name.length < best.length ? name : best), logical) ?? logical;
+  const isNamed = principal.includes(':iam::') && !principal.includes(':saml-provider/');
+  return isNamed ? lastSegment(principal) : principal;
+}
+
+/** What follows the last slash that is not inside a placeholder. */
+export function lastSegment(name: string): string {
+  const masked = name.includes('${') ? name.replace(/\$\{[^}]*\}/g, (placeholder) => '_'.repeat(placeholder.length)) : name;
+  return name.slice(masked.lastIndexOf('/') + 1);
+}
+
+function qualifiedName(principal: string, identity: Identity | undefined): string {
+  const logical = logicalName(principal);
+  if (logical !== undefined) return identity?.names.find((name) => name.includes('/')) ?? logical;
+  const account = parsePrincipal(principal)?.account;
+  return account === undefined ? principal : `${shortestName(principal, identity)} (${account})`;
 }

@@ -2,7 +2,7 @@ import { assumptionsAbout } from './assumptions';
 import { Directory, isUnlistedGroup } from './directory';
 import { Holdings } from './holdings';
 import type { Holding } from './holdings';
-import { databasesOf, Inventory } from './inventory';
+import { accountsOf, databasesOf, Inventory } from './inventory';
 import type { Owner, Placed } from './inventory';
 import { once, oncePer } from './memo';
 import { OptIns } from './opt-ins';
@@ -15,7 +15,7 @@ import { isInCatalog, matchesTable, TagPolicies } from './tag-policies';
 import type { Access, DatabaseAccess, Evaluator, GovernedDatabase, GovernedTable, InRegion, SelfGrant, Tags, Who } from './types';
 import { tableAccess, unitedPermissions } from './union';
 import { distinctUnknowns, touches, Unknowns } from './unknowns';
-import { keyOf, sortedBy } from '../../model/collections';
+import { sortedBy } from '../../model/collections';
 import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
 import { isNestedCatalog } from '../../model/targets';
 import type { DatabaseRef, TableRef, TagExpression, TagPolicyTarget, Target } from '../../model/targets';
@@ -39,7 +39,7 @@ class LazyEvaluator implements Evaluator {
   private readonly subject = oncePer((table: ResolvedTable) => tableSubject(table, this.policies));
   private readonly entries = once(() => this.inventory.owners.flatMap(databasesOf));
   private readonly allDatabases = once(() => inOrder(this.entries().map(this.resources.describeDatabase)));
-  private readonly allTables = once(() => inOrder(this.entries().flatMap((entry) => Array.from(entry.tables.values(), this.resources.describeTable))));
+  private readonly allTables = once(() => inOrder(this.entries().flatMap((entry) => this.resources.namedTablesIn(entry))));
   private readonly unlistedGroups = once(() => this.principals().filter(isUnlistedGroup));
   private readonly openTables = oncePer((owner: Owner) => this.tablesOf(owner).filter((table) => table.iamAccess === 'open'));
 
@@ -64,7 +64,7 @@ class LazyEvaluator implements Evaluator {
 
   public tables(database?: InRegion<DatabaseRef>): readonly GovernedTable[] {
     if (!database) return this.allTables();
-    return inOrder(this.inventory.databasesAt(database).flatMap((entry) => Array.from(entry.tables.values(), this.resources.describeTable)));
+    return inOrder(this.inventory.databasesAt(database).flatMap((entry) => this.resources.namedTablesIn(entry)));
   }
 
   public table(ref: InRegion<TableRef>): ResolvedTable {
@@ -143,19 +143,19 @@ class LazyEvaluator implements Evaluator {
     return this.candidates(this.databaseSubject(ref), [this.database(ref).tags]).map((who) => this.databaseAccess(who, ref)).filter(isWorthListing);
   }
 
-  public selfGrants(ref: InRegion<TableRef>): SelfGrant[] {
+  public selfGrants(ref: InRegion<TableRef>, only?: string): SelfGrant[] {
     const table = this.table(ref);
     const matched = (name: string): boolean => {
       const expression = this.expressionOf({ kind: 'tagPolicy', catalog: table.catalog, resourceType: 'TABLE', name }, table.region);
       return !expression || matchesTable(expression, table);
     };
-    return this.selfGranting.on(table, matched, (principal) => this.databaseAccess(principal, table));
+    return this.selfGranting.on({ table, matched, onDatabase: (principal) => this.databaseAccess(principal, table) }, only);
   }
 
   public unknownOn(ref: InRegion<TableRef>): Unknown[] {
     const table = this.table(ref);
     const on = this.subject(table);
-    const accounts = (): (string | undefined)[] => [on.owner.account, on.owner.lake?.account, ...this.holdings.recipients(on).map((lake) => lake.account)];
+    const accounts = (): string[] => [...accountsOf(on.owner), ...this.holdings.recipients(on).map((lake) => lake.account)];
     return distinctUnknowns([...this.unknowns.on(accounts, table.database, table.table), ...this.accessTo(table).flatMap(({ unknown }) => unknown)]);
   }
 
@@ -179,7 +179,7 @@ class LazyEvaluator implements Evaluator {
     const { optedIn, doubts } = this.optIns.stateOf(who, on.owner, on.scopes, on.covers);
     const holding = this.holdings.of(who, on, optedIn);
     const member = this.directory.member(who.principal);
-    const accounts = (): (string | undefined)[] => [on.owner.account, on.owner.lake?.account, ...member.accounts];
+    const accounts = (): string[] => [...accountsOf(on.owner), ...member.accounts];
     const unresolved = this.unknowns.on(accounts, resource.database, 'table' in resource ? resource.table : undefined);
     const unknown = [...holding.unknown, ...(holding.decidedBy === 'iam' ? doubts : []), ...unresolved.filter((one) => touches(one, member))];
     return { ...holding, optedIn, unknown: unknown.length > 1 ? distinctUnknowns(unknown) : unknown };
@@ -197,7 +197,7 @@ class LazyEvaluator implements Evaluator {
       add(principal, this.directory.member(principal).kind === 'allInAccount' ? condition : undefined);
       if (condition !== undefined) for (const member of this.directory.satisfiers(principal, condition)) add(member);
     }
-    for (const lake of this.holdings.recipients(on)) for (const admin of this.directory.admins(lake).keys()) add(admin);
+    for (const lake of this.holdings.recipients(on)) for (const admin of this.directory.readingAdmins(lake)) add(admin);
     if (on.iamAccess === 'open') add(IAM_ALLOWED_PRINCIPALS);
     return [...found.keys()].sort().map((key) => found.get(key)!);
   }
@@ -215,5 +215,5 @@ function isWorthListing({ via, unknown }: Access | DatabaseAccess): boolean {
 }
 
 function inOrder<R extends GovernedDatabase | GovernedTable>(resources: Iterable<R>): R[] {
-  return sortedBy(resources, (one) => keyOf(one.catalog, one.database, 'table' in one ? one.table : '', one.region));
+  return sortedBy(resources, (one) => [one.catalog, one.database, 'table' in one ? one.table : '', one.region].join('\0'));
 }

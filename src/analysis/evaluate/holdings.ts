@@ -1,7 +1,7 @@
 import { describeCondition } from './conditions';
 import { isUnlistedGroup } from './directory';
 import type { Directory } from './directory';
-import { isLive, madeTo } from './inventory';
+import { accountsOf, isLive, madeTo } from './inventory';
 import type { Owner, Placed, Scope } from './inventory';
 import { oncePer } from './memo';
 import { capped, isReason, unknownAbout } from './reach';
@@ -66,7 +66,7 @@ export class Holdings {
   public isLetInByIam({ principal }: Who, owner: Owner): boolean {
     const { isIam, accounts } = this.directory.member(principal);
     return principal === IAM_ALLOWED_PRINCIPALS
-      || (isIam && (accounts.length === 0 || accounts.some((account) => account === owner.account || account === owner.lake?.account)));
+      || (isIam && (accounts.length === 0 || accounts.some((account) => accountsOf(owner).includes(account))));
   }
 
   private addGrant(holding: Holding, who: Who, on: Securable, grant: Placed): void {
@@ -101,7 +101,7 @@ export class Holdings {
   private addShares(holding: Holding, who: Who, on: Securable): void {
     const { accounts, kind } = this.directory.member(who.principal);
     for (const account of accounts) {
-      if (account === on.owner.account || account === on.owner.lake?.account) continue;
+      if (accountsOf(on.owner).includes(account)) continue;
       const lake = this.estate.lakes.find((one) => one.account === account && one.region === on.owner.region);
       if (lake && this.directory.admins(lake).has(who.principal)) {
         for (const share of this.sharesTo(lake, on)) {

@@ -65,6 +65,7 @@ export class Inventory {
   private readonly regions = new Map<string, Map<string, Owner>>();
   private readonly facts = new Map<Lake, LakeFacts>();
   private readonly accounts = new Map<string, string>();
+  private last?: { readonly lake: Lake; readonly entry: DatabaseEntry };
 
   constructor(estate: Estate) {
     for (const lake of estate.lakes) this.owner(lake.account, lake.region).lake = lake;
@@ -127,8 +128,13 @@ export class Inventory {
   }
 
   private fileDatabase(lake: Lake, { catalog, database }: DatabaseRef): DatabaseEntry {
+    // Statements about one database mostly come together.
+    const { last } = this;
+    if (last?.lake === lake && last.entry.ref.database === database && last.entry.ref.catalog === catalog) return last.entry;
     const owner = this.fileOwner(lake, catalog);
-    return getOrCreate(getOrCreate(owner.catalogs, catalog, () => new Map()), database, () => newDatabase(owner, { catalog, database }));
+    const entry = getOrCreate(getOrCreate(owner.catalogs, catalog, () => new Map()), database, () => newDatabase(owner, { catalog, database }));
+    this.last = { lake, entry };
+    return entry;
   }
 
   private fileTable(lake: Lake, ref: TableRef): TableEntry {
@@ -144,9 +150,10 @@ export class Inventory {
     return 'database' in target ? this.fileEntry(lake, target) : this.fileOwner(lake, target.catalog);
   }
 
-  private file({ statement, origin }: Declared, lake: Lake, facts: LakeFacts): unknown {
+  private file(declared: Declared, lake: Lake, facts: LakeFacts): unknown {
+    const { statement, origin } = declared;
     switch (statement.kind) {
-      case 'assignment': return this.fileEntry(lake, statement.target).assignments.push({ statement, origin });
+      case 'assignment': return this.fileEntry(lake, statement.target).assignments.push(declared as Declared<AssignmentStatement>);
       case 'grant': return this.fileScope(lake, statement.target).grants.push({ statement, origin, lake });
       case 'optIn': return this.fileScope(lake, statement.target).optIns.push({ statement, origin, lake });
       case 'filter': return this.fileTable(lake, statement).filters.push({ statement, origin, lake });
@@ -185,6 +192,11 @@ export function isLive({ origin }: Pick<Declared, 'origin'>): boolean {
 /** In the order in which they take effect: a deploy overwrites what the account holds. */
 export function liveFirst<D extends Declared>(statements: readonly D[]): readonly D[] {
   return statements.length < 2 ? statements : [...statements.filter(isLive), ...statements.filter((declared) => !isLive(declared))];
+}
+
+/** Two spellings of one account, where a template leaves its own open. */
+export function accountsOf({ account, lake }: Owner): string[] {
+  return lake ? [account, lake.account] : [account];
 }
 
 export function databasesOf(owner: Owner): DatabaseEntry[] {

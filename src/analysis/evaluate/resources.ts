@@ -58,9 +58,13 @@ export class Resources {
     return this.describeTable(database.tables.get(name) ?? getOrCreate(this.blankTables(database), name, () => newTable(database, name)));
   }
 
+  public namedTablesIn(database: DatabaseEntry): ResolvedTable[] {
+    return Array.from(database.tables.values(), this.describeTable);
+  }
+
   /** The tables that the sources name, and OTHER. A link holds no tables of its own. */
   public everyTableIn(database: DatabaseEntry): ResolvedTable[] {
-    const named = Array.from(database.tables.values(), this.describeTable);
+    const named = this.namedTablesIn(database);
     return database.definition?.link || database.tables.has(OTHER) ? named : [...named, this.tableIn(database, OTHER)];
   }
 

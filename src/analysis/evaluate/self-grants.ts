@@ -5,7 +5,7 @@ import type { Owner, Placed } from './inventory';
 import { oncePer } from './memo';
 import type { ResolvedTable } from './resources';
 import type { DatabaseAccess, SelfGrant } from './types';
-import { keyOf, sortedBy } from '../../model/collections';
+import { keyOf, sortedBy, sortedSet } from '../../model/collections';
 import { ANY_VALUE } from '../../model/targets';
 import type { Lake } from '../estate';
 
@@ -15,37 +15,43 @@ function gives({ statement: { permissions } }: Placed, permission: string): bool
   return permissions.includes(permission) || permissions.includes('ALL');
 }
 
+interface Question {
+  readonly table: ResolvedTable;
+  /** Whether the saved expression of that name reaches the table, or may. */
+  matched(name: string): boolean;
+  onDatabase(principal: string): DatabaseAccess;
+}
+
 /** Finds who needs nobody's help to get at a table. */
 export class SelfGrants {
-  private readonly administrators = oncePer((lake: Lake): SelfGrant[] => [
-    ...Array.from(this.directory.admins(lake), ([principal, origin]): SelfGrant => ({ principal, how: 'admin', origin })),
-    ...this.directory.identitiesIn(lake.account).flatMap((identity): SelfGrant[] => {
-      const origin = this.directory.admins(lake).has(identity.principal) ? undefined : allowance(identity, 'lakeformation:PutDataLakeSettings', '*')?.origin;
-      return origin ? [{ principal: identity.principal, how: 'settings', origin }] : [];
-    }),
-  ]);
+  private readonly administrators = oncePer((lake: Lake) => (
+    sortedSet([...this.directory.admins(lake).keys(), ...this.directory.identitiesIn(lake.account).map(({ principal }) => principal)])
+      .flatMap((principal) => this.asAdministrator(lake, principal))));
 
   private readonly stewardship = oncePer((owner: Owner) => owner.grants
     .filter(({ statement: { target }, lake }) => lake === owner.lake && (target.kind === 'tag' || target.kind === 'expression')));
 
   constructor(private readonly directory: Directory) {}
 
-  /** `matched` are the saved expressions that reach the table. */
-  public on(table: ResolvedTable, matched: (name: string) => boolean, onDatabase: (principal: string) => DatabaseAccess): SelfGrant[] {
-    const { owner } = table.entry.database;
-    const found = [
-      ...(owner.lake ? this.administrators(owner.lake) : []),
-      ...this.stewardship(owner).flatMap((grant): SelfGrant[] => {
-        const how = this.howBy(grant, table, matched, onDatabase);
-        return how ? [{ principal: grant.statement.principal, how, origin: grant.origin }] : [];
-      }),
-    ];
-    return sortedBy(new Map(found.map((one) => [keyOf(one.principal, one.how), one])).values(), (one) => one.principal);
+  public on(question: Question, only?: string): SelfGrant[] {
+    const { owner } = question.table.entry.database;
+    const administrators = !owner.lake ? [] : only === undefined ? this.administrators(owner.lake) : this.asAdministrator(owner.lake, only);
+    const stewards = (only === undefined ? this.stewardship(owner) : madeTo(this.stewardship(owner), [only])).flatMap((grant): SelfGrant[] => {
+      const how = this.howBy(grant, question);
+      return how ? [{ principal: grant.statement.principal, how, origin: grant.origin }] : [];
+    });
+    return sortedBy(new Map([...administrators, ...stewards].map((one) => [keyOf(one.principal, one.how), one])).values(), (one) => one.principal);
   }
 
-  private howBy(
-    grant: Placed, table: ResolvedTable, matched: (name: string) => boolean, onDatabase: (principal: string) => DatabaseAccess,
-  ): SelfGrant['how'] | undefined {
+  private asAdministrator(lake: Lake, principal: string): SelfGrant[] {
+    const listed = this.directory.admins(lake).get(principal);
+    if (listed) return [{ principal, how: 'admin', origin: listed }];
+    const identity = this.directory.member(principal).accounts.includes(lake.account) ? this.directory.identity(principal) : undefined;
+    const allowed = identity && allowance(identity, 'lakeformation:PutDataLakeSettings', '*');
+    return allowed ? [{ principal, how: 'settings', origin: allowed.origin }] : [];
+  }
+
+  private howBy(grant: Placed, { table, matched, onDatabase }: Question): SelfGrant['how'] | undefined {
     const { principal, target } = grant.statement;
     const tagSets = [table.tags, ...table.columnTags.values()];
     const readsBy = madeTo(table.entry.database.owner.grants, this.directory.member(principal).grantees)

@@ -169,7 +169,8 @@ export interface Evaluator {
   accessOf(who: string | Who): Access[];
   databaseAccess(who: string | Who, database: InRegion<DatabaseRef>): DatabaseAccess;
   accessToDatabase(database: InRegion<DatabaseRef>): DatabaseAccess[];
-  selfGrants(table: InRegion<TableRef>): SelfGrant[];
+  /** Who can grant itself access to a table, or only whether one principal can. */
+  selfGrants(table: InRegion<TableRef>, principal?: string): SelfGrant[];
 
   /** What may add readers to a table, or change what they read, whoever they are. */
   unknownOn(table: InRegion<TableRef>): Unknown[];

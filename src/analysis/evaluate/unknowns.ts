@@ -12,7 +12,7 @@ export class Unknowns {
   }
 
   /** Those in the given accounts that may touch a table or, without one, the database itself. */
-  public on(accounts: () => readonly (string | undefined)[], database: string, table?: string): Unknown[] {
+  public on(accounts: () => readonly string[], database: string, table?: string): Unknown[] {
     if (this.byDatabase.size === 0) return [];
     const tables = table === undefined ? [undefined] : [undefined, table];
     const found = [undefined, database].flatMap((name) => tables.flatMap((one) => this.byDatabase.get(name)?.get(one) ?? []));

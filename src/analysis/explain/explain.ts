@@ -55,11 +55,11 @@ export function explain(evaluator: Evaluator, principal: string, ref: InRegion<T
     ...modeLines(evaluator, access),
     ...obstacles.map((obstacle) => obstacle.text),
     ...(column !== undefined && !granted && access.columns.size > 0 ? [`${who} can read: ${describeColumns(access)}.`] : []),
-    ...(granted ? [] : evaluator.selfGrants(table).filter((one) => one.principal === principal)
-      .map((one) => `${who} can grant itself access: it ${describeSelfGrant(one)}.`)),
+    ...(granted ? [] : evaluator.selfGrants(table, principal).map((one) => `${who} can grant itself access: it ${describeSelfGrant(one)}.`)),
     ...notesOn(evaluator, access, asked, granted),
   ];
-  const fixes = [...(granted ? [] : [misses.find((miss) => miss.fix)?.fix ?? newGrant(evaluator, access, column)]), ...obstacles.map(({ fix }) => fix)];
+  const toGrant = granted ? [] : [misses.find((miss) => miss.fix)?.fix ?? newGrant(evaluator, access, column)];
+  const fixes = [...toGrant, ...obstacles.map(({ fix }) => fix)];
   const headline = headlineOf(who, verdict, access, asked, column);
   const lines = [
     ...reasons,

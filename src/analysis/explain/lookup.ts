@@ -1,7 +1,8 @@
 import { sortedSet } from '../../model/collections';
 import { fold } from '../../model/names';
 import { nearMiss, shortList, suggest } from '../../model/near-miss';
-import { IAM_ALLOWED_PRINCIPALS, parsePrincipal } from '../../model/principals';
+import { IAM_ALLOWED_PRINCIPALS, parsePrincipal, PERMISSION_SET_PREFIX } from '../../model/principals';
+import { lastSegment, logicalName } from '../evaluate/directory';
 import { isInside, standIns } from '../evaluate/rows';
 import { OTHER } from '../evaluate/types';
 import type { Evaluator, GovernedDatabase, GovernedTable } from '../evaluate/types';
@@ -16,15 +17,9 @@ export interface Found {
 /** What a person may call a principal, besides its identifier. */
 function aliases(evaluator: Evaluator, principal: string): string[] {
   if (principal === IAM_ALLOWED_PRINCIPALS) return ['IAMAllowedPrincipals'];
-  const [, unresolved, attribute] = /^\$\{([^}]*?)(\.Arn)?\}$/.exec(principal) ?? [];
-  const full = unresolved ?? principal;
-  return [
-    full,
-    ...(attribute ? [full + attribute] : []),
-    full.slice(Math.max(full.lastIndexOf('/'), principal.startsWith('permission-set:') ? full.indexOf(':') : -1) + 1),
-    ...evaluator.identity(principal)?.names ?? [],
-    evaluator.nameOf(principal),
-  ];
+  const full = logicalName(principal) ?? principal;
+  const short = full.startsWith(PERMISSION_SET_PREFIX) ? full.slice(PERMISSION_SET_PREFIX.length) : lastSegment(full);
+  return [full, short, ...evaluator.identity(principal)?.names ?? []];
 }
 
 /** The principals that a name stands for: several when it is short. A valid identifier that no source mentions stands for itself. */
@@ -32,11 +27,15 @@ export function findPrincipals(evaluator: Evaluator, text: string): string[] {
   const name = text.trim();
   const principals = evaluator.principals();
   if (principals.includes(name)) return [name];
-  const named = (isName: (alias: string) => boolean): string[] => principals.filter((principal) => aliases(evaluator, principal).some(isName));
-  const exact = named((alias) => alias === name);
-  const found = exact.length > 0 ? exact : named((alias) => alias.toLowerCase() === name.toLowerCase());
+  const lower = name.toLowerCase();
+  const isAlike = (alias: string): boolean => alias.length === name.length && alias.toLowerCase() === lower;
+  const alike = principals.filter((principal) => aliases(evaluator, principal).some(isAlike));
+  const exact = alike.filter((principal) => aliases(evaluator, principal).includes(name));
+  const found = exact.length > 0 ? exact : alike;
   if (found.length > 0) return found;
   if (parsePrincipal(name)) return [name];
+  const shown = principals.filter((principal) => evaluator.nameOf(principal) === name);
+  if (shown.length > 0) return shown;
   if (name.toLowerCase() === 'iamallowedprincipals') return [IAM_ALLOWED_PRINCIPALS];
 
   // A session of a role, as error messages and 'aws sts get-caller-identity' show it.
@@ -60,7 +59,7 @@ export function findPrincipal(evaluator: Evaluator, text: string): string {
 function inDatabases(evaluator: Evaluator, text: string): [GovernedDatabase, string][] {
   const [, name, region] = /^(.*?)(?:@([a-z]+(?:-[a-z]+)+-\d+|\$\{[^}]*\}))?$/s.exec(fold(text.trim()))!;
   return evaluator.databases().flatMap((database): [GovernedDatabase, string][] => {
-    if (region !== undefined && region !== database.region) return [];
+    if (!name.includes(database.database) || (region !== undefined && region !== database.region)) return [];
     const catalog = fold(database.catalog);
     // A nested catalog may go without its account.
     const start = ['', `${catalog}/`, `${catalog}:`, `${catalog.slice(catalog.lastIndexOf(':') + 1)}/`]

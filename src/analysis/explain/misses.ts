@@ -9,6 +9,7 @@ import { rowsOf } from '../evaluate/rows';
 import { isInCatalog } from '../evaluate/tag-policies';
 import { OTHER } from '../evaluate/types';
 import type { Evaluator, GovernedTable, Tags } from '../evaluate/types';
+import { describeOrigin } from '../origin';
 
 /** Why something that a principal holds does not let it read a column. */
 export interface Miss {
@@ -76,7 +77,7 @@ function targetMiss(question: Question, the: string, target: Target): Miss | und
     case 'columns': return selectionMiss(question, the, target.columns, 'the grant');
     case 'filter': {
       const filter = table.filters.find(({ statement }) => statement.name === target.name);
-      return filter ? selectionMiss(question, the, filter.statement.columns, `filter ${target.name}`) : UNRELATED;
+      return filter ? selectionMiss(question, the, filter.statement.columns, `the filter (${describeOrigin(filter.origin)})`) : UNRELATED;
     }
     case 'tagPolicy': return tagMiss(question, the, target);
     default: return undefined;

@@ -16,7 +16,8 @@ const GET_TABLE = 'glue:GetTable';
 
 /** What keeps a principal from reading what it holds. `asked` is the table as it names it, which may be through a link. */
 export function obstaclesTo(evaluator: Evaluator, access: Access, asked: GovernedTable): Obstacle[] {
-  return [linkObstacle(evaluator, access, asked), pathObstacle(evaluator, access), ...iamObstacles(evaluator, access)].filter((one) => one !== undefined);
+  const obstacles = [linkObstacle(evaluator, access, asked), pathObstacle(evaluator, access), ...iamObstacles(evaluator, access)];
+  return obstacles.filter((one) => one !== undefined);
 }
 
 function linkObstacle(evaluator: Evaluator, access: Access, asked: GovernedTable): Obstacle | undefined {
@@ -91,7 +92,8 @@ export function notesOn(evaluator: Evaluator, access: Access, asked: GovernedTab
 
 function linkNotes(evaluator: Evaluator, access: Access, account: string): string[] {
   const own = evaluator.databases().filter(({ catalog }) => catalog === account);
-  const links = own.flatMap((database) => (database.link ? [evaluator.table({ ...database, table: access.table.table })] : evaluator.tables(database)))
+  const { table } = access.table;
+  const links = own.flatMap((database) => (database.link ? [evaluator.table({ ...database, table })] : evaluator.tables(database)))
     .filter((link) => evaluator.follow(link) === access.table);
   const obstacles = links.map((link) => linkObstacle(evaluator, access, link));
   if (obstacles.includes(undefined)) return [];

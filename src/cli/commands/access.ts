@@ -1,15 +1,13 @@
-import type { Unknown } from '../../analysis/estate';
 import { evaluate } from '../../analysis/evaluate/evaluator';
-import { ALL_ROWS, rowsOf } from '../../analysis/evaluate/rows';
+import { ALL_ROWS } from '../../analysis/evaluate/rows';
 import { OTHER } from '../../analysis/evaluate/types';
-import type { Access, Evaluator, GovernedTable, SelfGrant } from '../../analysis/evaluate/types';
-import { distinctUnknowns } from '../../analysis/evaluate/unknowns';
+import type { Access, GovernedTable } from '../../analysis/evaluate/types';
 import { columnsByRows, describeColumnList, describeReason, describeSelfGrant, describeWho, tableNamer } from '../../analysis/explain/wording';
 import { describeOrigin } from '../../analysis/origin';
-import { keyOf, sortedBy, sortedSet } from '../../model/collections';
+import { sortedSet } from '../../model/collections';
+import { Listing } from '../access-listing';
 import type { Command, Format, Io } from '../command';
-import { everyTable, FILTER_OPTIONS, readFilters } from '../filters';
-import type { Filters } from '../filters';
+import { FILTER_OPTIONS, readFilters } from '../filters';
 import { accessJson, listSection } from '../output/access';
 import { jsonDocument } from '../output/json';
 import { formatTable } from '../output/table';
@@ -29,67 +27,10 @@ export const access: Command = {
   },
 };
 
-/** The entries are made one at a time, as they are written: a whole estate's can be far larger than the estate. */
-class Listing {
-  public readonly tables: readonly GovernedTable[];
-  private readonly met = new Map<string, Unknown>();
-
-  constructor(public readonly evaluator: Evaluator, private readonly filters: Filters) {
-    this.tables = filters.tables ? [...filters.tables] : everyTable(evaluator);
-  }
-
-  public *entries(wanted: (table: GovernedTable) => boolean = () => true): Iterable<Access> {
-    for (const entry of this.candidates(wanted)) {
-      for (const unknown of entry.unknown) this.met.set(keyOf(unknown.reason, unknown.origin), unknown);
-      const narrowed = this.narrow(entry);
-      if (narrowed) yield narrowed;
-    }
-  }
-
-  /** Complete once the entries have been read. */
-  public *unknown(): Iterable<Unknown> {
-    const { tables, columnsOf } = this.filters;
-    const databases = new Set(this.tables.map((table) => table.database));
-    // What is unknown about a table that the filters left out may be the very tag or column that would have let it in.
-    const isAside = ({ database }: Unknown): boolean => database !== undefined && !!tables && !columnsOf && !databases.has(database);
-    yield* distinctUnknowns([...this.evaluator.estate.unknown.filter((unknown) => !isAside(unknown)), ...this.met.values()]);
-  }
-
-  public selfGrants(): SelfGrant[] {
-    const found = new Map<string, SelfGrant>();
-    for (const table of this.tables) {
-      for (const one of this.evaluator.selfGrants(table)) found.set(`${one.principal} ${one.how}`, one);
-    }
-    return sortedBy(found.values(), (one) => one.principal).filter(({ principal }) => this.filters.principals?.includes(principal) ?? true);
-  }
-
-  private *candidates(wanted: (table: GovernedTable) => boolean): Iterable<Access> {
-    const { evaluator, filters: { principals, tables } } = this;
-    if (principals && !tables) {
-      for (const principal of principals) yield* evaluator.accessOf(principal).filter(({ table }) => wanted(table));
-      return;
-    }
-    for (const table of this.tables.filter(wanted)) {
-      yield* principals ? principals.map((principal) => evaluator.access(principal, table)) : evaluator.accessTo(table);
-    }
-  }
-
-  private narrow(entry: Access): Access | undefined {
-    const asked = this.filters.columnsOf?.(entry.table);
-    if (!asked) return entry.permissions.length > 0 ? entry : undefined;
-    const columns = new Map(asked.flatMap((column): [string, string][] => {
-      const rows = rowsOf(entry, column);
-      return rows === undefined ? [] : [[column, rows]];
-    }));
-    const via = entry.via.filter((reason) => reason.columns.some((column) => columns.has(column)));
-    return columns.size > 0 ? { ...entry, columns, via } : undefined;
-  }
-}
-
 function asJson(listing: Listing): Iterable<string> {
-  // Asked for alone, tomorrow's table is the answer. Beside real tables it is kept apart from them.
-  const hasNamed = listing.tables.length !== 1;
-  const isApart = (table: GovernedTable): boolean => hasNamed && table.table === OTHER;
+  // The OTHER table is kept apart from real ones. Where the listing has no real one of its database, it is the whole answer.
+  const withNamed = new Set(listing.tables.filter((table) => table.table !== OTHER).map((table) => listing.evaluator.database(table)));
+  const isApart = (table: GovernedTable): boolean => table.table === OTHER && withNamed.has(listing.evaluator.database(table));
   function* entries(wanted: (table: GovernedTable) => boolean): Iterable<object> {
     for (const entry of listing.entries(wanted)) yield accessJson(entry);
   }
@@ -98,19 +39,21 @@ function asJson(listing: Listing): Iterable<string> {
     otherTables: entries(isApart),
     selfGrants: listing.selfGrants().map(({ principal, how, origin }) => ({ principal, how, declared: describeOrigin(origin) })),
     unknown: listing.unknown(),
-    assumptions: listing.evaluator.assumptions(listing.tables),
+    assumptions: listing.assumptions(),
   });
 }
 
 function* asTable(listing: Listing, format: Format, io: Io): Iterable<string> {
   const { evaluator } = listing;
-  const rows = format === 'csv' ? csvRows(listing) : [...textRows(listing)];
-  if (format === 'csv') yield* formatTable({ header: CSV_HEADER, rows }, format);
-  else if (Array.isArray(rows) && rows.length === 0) yield 'No grant in these sources gives such access to a table that they show.\n';
-  else yield* formatTable({ header: ['Principal', 'Table', 'Permissions', 'Columns', 'Rows', 'Via'], rows }, format);
+  if (format === 'csv') {
+    yield* formatTable({ header: CSV_HEADER, rows: csvRows(listing) }, format);
+  } else {
+    const rows = [...textRows(listing)];
+    yield* rows.length > 0 ? formatTable({ header: TEXT_HEADER, rows }, format) : ['These sources show no such access to a table.\n'];
+  }
 
   const selfGrants = listing.selfGrants().map((one) => `${evaluator.nameOf(one.principal)} ${describeSelfGrant(one)}`);
-  const notes = listSection('Can grant themselves access', selfGrants, format) + listSection('Assumed', evaluator.assumptions(listing.tables), format);
+  const notes = listSection('Can grant themselves access', selfGrants, format) + listSection('Assumed', listing.assumptions(), format);
   if (format === 'csv') io.stderr(notes);
   else yield notes;
   yield unknownSection([...listing.unknown()], format, io);
@@ -120,6 +63,8 @@ function* asTable(listing: Listing, format: Format, io: Io): Iterable<string> {
 function rowGroups({ columns }: Access): [rows: string, columns: string[]][] {
   return columns.size > 0 ? columnsByRows(columns) : [['', []]];
 }
+
+const TEXT_HEADER = ['Principal', 'Table', 'Permissions', 'Columns', 'Rows', 'Via'];
 
 function* textRows(listing: Listing): Iterable<string[]> {
   const { evaluator } = listing;

@@ -131,7 +131,8 @@ describe('attribute conditions', () => {
 
   test('the group is listed with its condition, and so are the roles that satisfy it', () => {
     const { evaluator } = lake(orders, byTeam, identity(ana, [], { team: 'red' }), identity(ben, [], { team: 'blue' }));
-    expect(evaluator.accessTo(orders).map(({ principal, condition }) => [principal, condition])).toEqual([[byTeam.principal, byTeam.condition], [ana, undefined]]);
+    expect(evaluator.accessTo(orders).map(({ principal, condition }) => [principal, condition]))
+      .toEqual([[byTeam.principal, byTeam.condition], [ana, undefined]]);
   });
 
   test('a role whose tags are not known is undecided', () => {
@@ -250,7 +251,7 @@ describe('what is not known', () => {
   test.each<[string, Parameters<typeof lake>, string]>([
     ['a filter that no source defines', [orders, grant(ana, on.filter('sales.orders', 'lost'))], ana],
     ['a saved expression that no source defines', [orders, grant(ana, on.saved('lost'))], ana],
-    ["an owner that is not among the sources", [lakeOf(RECIPIENT, grant(cam, on.table('sales.orders')))], cam],
+    ['an owner that is not among the sources', [lakeOf(RECIPIENT, grant(cam, on.table('sales.orders')))], cam],
     ['a recipient that is not among the sources', [orders, share(RECIPIENT, on.table('sales.orders'))], cam],
     ['the members of an organization', [orders, share(ORGANIZATION, on.table('sales.orders'))], RECIPIENT],
     ['the members of a group', [orders, grant(group, on.table('sales.orders'))], 'arn:aws:identitystore:::user/u-1'],

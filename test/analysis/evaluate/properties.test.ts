@@ -22,7 +22,8 @@ function passes(rows: string | undefined, row: Row) {
   return Function(`return ${logic.replaceAll('AND', '&&').replaceAll('OR', '||')}`)();
 }
 
-const summary = ({ principal, table, permissions, columns, newColumns }: Access) => [principal, table.database, table.table, permissions, [...columns], newColumns];
+const summary = ({ principal, table, permissions, columns, newColumns }: Access) => (
+  [principal, table.database, table.table, permissions, [...columns], newColumns]);
 
 test('every permission and every cell is what a naive evaluator says', () => {
   const seen = { filtered: 0, capped: 0, withheld: 0, dormant: 0 };

@@ -3,7 +3,8 @@ import { explain } from '../../../src/analysis/explain/explain';
 import { findPrincipal, findTable } from '../../../src/analysis/explain/lookup';
 import { allInAccount, IAM_ALLOWED_PRINCIPALS } from '../../../src/model/principals';
 import {
-  assign, database, estateOf, filter, grant, hasAttribute, identity, lakeOf, location, on, optIn, ORIGIN, OWNER, RECIPIENT, ref, role, settings, share, table,
+  assign, database, estateOf, filter, grant, hasAttribute, identity, lakeOf, location, on, optIn, ORIGIN, OWNER, RECIPIENT,
+  ref, role, settings, share, table,
 } from '../../support/estates/build';
 import type { Part } from '../../support/estates/build';
 
@@ -56,7 +57,7 @@ test.each<[string, Part[], string, string]>([
   ['no grant', [identity(ana, READER)], 'No grant to ana reaches sales.orders.', 'grant ana SELECT on column email of sales.orders.'],
   ['a missing tag', [grant(ana, on.tags({ team: 'x' }))], 'no value of team is assigned', 'grant ana SELECT on column email'],
   ['a column list', [grant(ana, on.columns('sales.orders', { include: ['id'] }))], 'does not list it', 'add email to the columns of the grant.'],
-  ['a filter', [filter('sales.orders', 'f', undefined, { exclude: ['email'] }), grant(ana, on.filter('sales.orders', 'f'))], 'excludes it', 'filter f excludes'],
+  ['a filter', [filter('sales.orders', 'f', undefined, { exclude: ['email'] }), grant(ana, on.filter('sales.orders', 'f'))], 'excludes it', 'off the columns that the filter'],
   ['a grant on the database', [grant(ana, on.database('sales'), ['ALL'])], 'gives nothing on the tables in it', 'grant ana SELECT'],
   ['a grant without SELECT', [grant(ana, on.table('sales.orders'), ['INSERT'])], 'gives INSERT, but not SELECT', 'a filter of table sales.orders that has email'],
   ['being an admin', [settings({ admins: [ana] })], 'ana can grant itself access: it is a data lake admin', 'grant ana SELECT'],

@@ -17,13 +17,13 @@ export const role = (name: string, account = OWNER) => `arn:aws:iam::${account}:
 
 function parts(name: string) {
   const at = name.lastIndexOf('/');
-  const [database, table, column] = name.slice(at + 1).split('.');
-  return { catalog: at < 0 ? OWNER : name.slice(0, at), database, table, column };
+  const names = name.slice(at + 1).split('.');
+  return { catalog: at < 0 ? OWNER : name.slice(0, at), database: names[0], table: names[1], column: names[2] };
 }
 
 export function ref(name: string): TableRef {
-  const { catalog, database, table } = parts(name);
-  return { catalog, database, table };
+  const named = parts(name);
+  return { catalog: named.catalog, database: named.database, table: named.table };
 }
 
 export const expression = (tags: Record<string, string | readonly string[]>): TagExpression =>
@@ -34,7 +34,7 @@ export const on = {
   allTables: (name: string) => ({ ...on.database(name), kind: 'allTables' } as const),
   table: (name: string) => ({ kind: 'table', ...ref(name) } as const),
   columns: (name: string, columns: ColumnSelection) => ({ kind: 'columns', ...ref(name), columns } as const),
-  filter: (table: string, name: string) => ({ kind: 'filter', ...ref(table), name } as const),
+  filter: (of: string, name: string) => ({ kind: 'filter', ...ref(of), name } as const),
   tags: (tags: Record<string, string | readonly string[]>, resourceType: 'TABLE' | 'DATABASE' = 'TABLE'): TagPolicyTarget =>
     ({ kind: 'tagPolicy', catalog: OWNER, resourceType, expression: expression(tags) }),
   saved: (name: string): TagPolicyTarget => ({ kind: 'tagPolicy', catalog: OWNER, resourceType: 'TABLE', name }),
@@ -48,13 +48,13 @@ export function grant(principal: string, target: Target, permissions = ['SELECT'
 export const share = (principal: string, target: Target, permissions = ['SELECT']) => grant(principal, target, permissions, { grantable: permissions });
 
 export function assign(name: string, tags: Record<string, string>): AssignmentStatement[] {
-  const { table, column } = parts(name);
-  const target = column ? { kind: 'column', ...ref(name), column } as const : table ? on.table(name) : on.database(name);
+  const { column } = parts(name);
+  const target = column ? { kind: 'column', ...ref(name), column } as const : ref(name).table ? on.table(name) : on.database(name);
   return Object.entries(tags).map(([key, value]) => ({ kind: 'assignment', target, key, value }));
 }
 
-export const filter = (table: string, name: string, rows?: string, columns: ColumnSelection = { exclude: [] }): FilterStatement =>
-  ({ kind: 'filter', ...ref(table), name, rows, columns });
+export const filter = (of: string, name: string, rows?: string, columns: ColumnSelection = { exclude: [] }): FilterStatement =>
+  ({ kind: 'filter', ...ref(of), name, rows, columns });
 
 export const optIn = (principal: string, target: OptInTarget, condition?: string): OptInStatement => ({ kind: 'optIn', principal, target, condition });
 export const settings = (fields: Omit<SettingsStatement, 'kind'>): SettingsStatement => ({ kind: 'settings', ...fields });

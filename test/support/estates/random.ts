@@ -51,7 +51,7 @@ function assignments() {
   const tagsOn = (name: string, chance: number) => Object.entries(TAGS).map(([key, values]) => (
     fc.tuple(fc.nat(9), oneOf(values)).map(([roll, value]) => when(roll >= 10 - chance, assign(name, { [key]: value })))));
   const columns = TABLES.flatMap((name) => [...COLUMN_NAMES, 'year'].map((column) => `${name}.${column}`));
-  return all([...DATABASES.flatMap((name) => tagsOn(name, 8)), ...TABLES.flatMap((name) => tagsOn(name, 3)), ...columns.flatMap((name) => tagsOn(name, 1))]);
+  return all([DATABASES.map((name) => tagsOn(name, 8)), TABLES.map((name) => tagsOn(name, 3)), columns.map((name) => tagsOn(name, 1))].flat(2));
 }
 
 function definitions(options: Required<EstateOptions>) {
@@ -111,6 +111,7 @@ export function estates(wanted: EstateOptions = {}): fc.Arbitrary<Estate> {
     ...when(options.hybrid, [hybrid(OWNERS_ROLES)]),
     ...when(options.sharing, [several(grantsTo([RECIPIENT, RECIPIENT, RECIPIENT, RECIPIENTS_ROLES[0]], options), 8)]),
   ]);
-  const recipient = all([people(RECIPIENTS_ROLES), several(grantsTo([...RECIPIENTS_ROLES, ...when(options.groups, [allInAccount(RECIPIENT)])], options), 8)]);
+  const theirs = [...RECIPIENTS_ROLES, ...when(options.groups, [allInAccount(RECIPIENT)])];
+  const recipient = all([people(RECIPIENTS_ROLES), several(grantsTo(theirs, options), 8)]);
   return fc.tuple(owner, recipient).map(([own, other]) => estateOf(own, ...when(options.sharing, [lakeOf(RECIPIENT, other)])));
 }

@@ -1,0 +1,75 @@
+import { everyTable } from './filters';
+import type { Filters } from './filters';
+import type { Unknown } from '../analysis/estate';
+import { rowsOf } from '../analysis/evaluate/rows';
+import type { Access, Evaluator, GovernedTable, SelfGrant } from '../analysis/evaluate/types';
+import { distinctUnknowns } from '../analysis/evaluate/unknowns';
+import { keyOf, sortedBy, sortedSet } from '../model/collections';
+import { describeTarget } from '../model/describe';
+import { shortList } from '../model/near-miss';
+
+/** The entries are made one at a time, as they are written: a whole estate's can be far larger than the estate. */
+export class Listing {
+  public readonly tables: readonly GovernedTable[];
+  private readonly met = new Map<string, Unknown>();
+
+  constructor(public readonly evaluator: Evaluator, private readonly filters: Filters) {
+    this.tables = filters.tables ? [...filters.tables] : everyTable(evaluator);
+  }
+
+  public *entries(wanted: (table: GovernedTable) => boolean = () => true): Iterable<Access> {
+    for (const entry of this.candidates(wanted)) {
+      for (const unknown of entry.unknown) this.met.set(keyOf(unknown.reason, unknown.origin), unknown);
+      const narrowed = this.narrow(entry);
+      if (narrowed) yield narrowed;
+    }
+  }
+
+  /** Complete once the entries have been read. */
+  public *unknown(): Iterable<Unknown> {
+    const { tables, columnsOf } = this.filters;
+    const databases = new Set(this.tables.map((table) => table.database));
+    // What is unknown about a table that the filters left out may be the very tag or column that would have let it in.
+    const isAside = ({ database }: Unknown): boolean => database !== undefined && !!tables && !columnsOf && !databases.has(database);
+    yield* distinctUnknowns([...this.evaluator.estate.unknown.filter((unknown) => !isAside(unknown)), ...this.met.values()]);
+  }
+
+  public assumptions(): string[] {
+    const { evaluator, filters } = this;
+    const unmatched = filters.tables ? [] : evaluator.estate.lakes.filter((lake) => !lake.complete).flatMap(({ statements, region }) => (
+      statements.flatMap(({ statement }) => (statement.kind === 'grant' && (filters.principals?.includes(statement.principal) ?? true) ? [statement.target] : []))
+        .filter((target) => target.kind === 'tagPolicy' && target.resourceType === 'TABLE' && evaluator.tablesReachedBy(target, region).length === 0)));
+    const named = shortList(sortedSet(unmatched.map(describeTarget)));
+    return [...evaluator.assumptions(this.tables), ...(unmatched.length > 0 ? [`There are no ${named}. These sources grant on them, and show none.`] : [])];
+  }
+
+  public selfGrants(): SelfGrant[] {
+    const found = new Map<string, SelfGrant>();
+    for (const table of this.tables) {
+      for (const one of this.evaluator.selfGrants(table)) found.set(`${one.principal} ${one.how}`, one);
+    }
+    return sortedBy(found.values(), (one) => one.principal).filter(({ principal }) => this.filters.principals?.includes(principal) ?? true);
+  }
+
+  private *candidates(wanted: (table: GovernedTable) => boolean): Iterable<Access> {
+    const { evaluator, filters: { principals, tables } } = this;
+    if (principals && !tables) {
+      for (const principal of principals) yield* evaluator.accessOf(principal).filter(({ table }) => wanted(table));
+      return;
+    }
+    for (const table of this.tables.filter(wanted)) {
+      yield* principals ? principals.map((principal) => evaluator.access(principal, table)) : evaluator.accessTo(table);
+    }
+  }
+
+  private narrow(entry: Access): Access | undefined {
+    const asked = this.filters.columnsOf?.(entry.table);
+    if (!asked) return entry.permissions.length > 0 ? entry : undefined;
+    const columns = new Map(asked.flatMap((column): [string, string][] => {
+      const rows = rowsOf(entry, column);
+      return rows === undefined ? [] : [[column, rows]];
+    }));
+    const via = entry.via.filter((reason) => reason.columns.some((column) => columns.has(column)));
+    return columns.size > 0 ? { ...entry, columns, via } : undefined;
+  }
+}

@@ -1,0 +1,117 @@
+import { fileWith, lakegov } from './lakegov';
+import { PROPERTIES_VERSION, RESOURCE_TYPE } from '../../src/model/properties';
+import { assign, filter, grant, on, OWNER, RECIPIENT, role, settings, share } from '../support/estates/build';
+
+const [ana, ben] = [role('ana'), role('ben')];
+
+function template(...statements: unknown[]) {
+  const Columns = ['id', 'country', 'email'].map((Name) => ({ Name, Type: 'string' }));
+  return fileWith('Lake.json', {
+    Resources: {
+      Orders: { Type: 'AWS::Glue::Table', Properties: { CatalogId: OWNER, DatabaseName: 'sales', TableInput: { Name: 'orders', StorageDescriptor: { Columns } } } },
+      Access: { Type: RESOURCE_TYPE, Properties: { Version: PROPERTIES_VERSION, Catalog: OWNER, Statements: statements.flat() } },
+    },
+  });
+}
+
+const lake = template(
+  settings({ admins: [role('steward')] }),
+  assign('sales', { level: 'open' }), assign('sales.orders.email', { level: 'pii' }), assign('hr.staff.salary', { level: 'pii' }),
+  grant(ana, on.tags({ level: 'open' })),
+  filter('sales.orders', 'us', "country = 'US'", { include: ['email', 'id'] }), grant(ben, on.filter('sales.orders', 'us')),
+  share(RECIPIENT, on.table('hr.staff'), ['ALL']));
+
+const run = (...argv: string[]) => lakegov(...argv, '--account', OWNER);
+const json = async (...argv: string[]) => JSON.parse((await run(...argv, '--format', 'json')).stdout);
+const cells = (entries: any[]) => entries.map(({ principal, database, table, columns }) => [principal, `${database}.${table}`, columns]);
+
+describe('access', () => {
+  test('the JSON has the fixed shape, with the deciding grant and where it is declared', async () => {
+    const { access, unknown } = await json('access', lake, '--principal', 'ben');
+    expect(unknown).toEqual([]);
+    expect(access).toMatchObject([{
+      principal: ben,
+      catalog: OWNER,
+      database: 'sales',
+      table: 'orders',
+      permissions: ['DESCRIBE', 'SELECT'],
+      columns: { id: "country = 'US'", email: "country = 'US'" },
+      via: [{ declared: 'Lake/Access', resource: { DataCellsFilter: { Name: 'us' } } }],
+    }]);
+  });
+
+  test("tomorrow's tables and the admins are listed apart", async () => {
+    const { access, otherTables, selfGrants } = await json('access', lake);
+    expect(access.map((entry: any) => entry.table)).toEqual(['staff', 'orders', 'orders']);
+    expect(cells(otherTables)).toEqual([[ana, 'sales.*', { '*': 'TRUE' }]]);
+    expect(selfGrants).toMatchObject([{ principal: role('steward'), how: 'admin' }]);
+  });
+
+  test('a grant on all tables of a database whose tables are not known is listed', async () => {
+    expect(cells((await json('access', template(grant(ana, on.allTables('logs'))))).access)).toEqual([[ana, 'logs.*', { '*': 'TRUE' }]]);
+  });
+
+  test('a tag grant that matches nothing known is not passed over in silence', async () => {
+    expect((await run('access', template(grant(ana, on.tags({ team: 'x' }))))).stdout).toContain('There are no tables tagged team=x.');
+  });
+
+  test.each([
+    [['--tag', 'Level=PII'], [[RECIPIENT, 'hr.staff', { salary: 'TRUE' }], [ben, 'sales.orders', { email: "country = 'US'" }]]],
+    [['--tag', 'level=pii', '--principal', 'ana'], []],
+    [['--table', 'sales.orders', '--column', 'country'], [[ana, 'sales.orders', { country: 'TRUE' }]]],
+    [['--column', 'country'], [[RECIPIENT, 'hr.staff', { '*': 'TRUE' }], [ana, 'sales.orders', { country: 'TRUE' }]]],
+    [['--table', 'hr'], [[RECIPIENT, 'hr.staff', { 'salary': 'TRUE', '*': 'TRUE' }]]],
+    [['--table', 'sales.*'], [[ana, 'sales.*', { '*': 'TRUE' }]]],
+  ])('%j', async (options, expected) => {
+    expect(cells((await json('access', lake, ...options)).access)).toEqual(expected);
+  });
+
+  test.each([
+    [['--tag', 'levle=pii'], "Did you mean 'level'?"],
+    [['--tag', 'level=pi'], "Did you mean 'pii'?"],
+    [['--column', 'emial'], "Did you mean 'email'?"],
+    [['--principal', 'anna'], "Did you mean 'ana'?"],
+  ])('%j is refused, and not answered with "nobody"', async (options, hint) => {
+    expect(await run('access', lake, ...options)).toMatchObject({ code: 2, stderr: expect.stringContaining(hint) });
+  });
+
+  test('the text has a line for each principal, table and row filter', async () => {
+    expect((await run('access', lake, '--table', 'sales.orders')).stdout.split('\n').slice(0, 3)).toEqual([
+      'PRINCIPAL  TABLE         PERMISSIONS  COLUMNS      ROWS            VIA',
+      'ana        sales.orders  SELECT       id, country  all             Lake/Access',
+      "ben        sales.orders  SELECT       id, email    country = 'US'  Lake/Access",
+    ]);
+  });
+
+  test('CSV holds only rows, and Markdown keeps names as text', async () => {
+    const csv = await run('access', lake, '--principal', 'ben', '--format', 'csv');
+    expect(csv.stdout.trimEnd().split('\n')).toEqual([expect.stringMatching(/^principal,/), expect.stringContaining('DESCRIBE SELECT,id email,,country = \'US\'')]);
+    expect(csv.stderr).toContain('Assumed');
+    expect((await run('access', template(grant(ana, on.table('sales.a|<b>'))), '--format', 'markdown')).stdout).toContain('| sales.a\\|\\<b\\> |');
+  });
+
+  test('what cannot be resolved is listed, although it gives no entry', async () => {
+    const { access, unknown } = await json('access', template(grant(ana, on.filter('sales.orders', 'lost'))));
+    expect([access, unknown]).toEqual([[], [expect.objectContaining({ reason: expect.stringContaining("'lost'") })]]);
+  });
+});
+
+describe('explain', () => {
+  test('it answers with 0 either way, and says what it assumed', async () => {
+    const { code, stdout } = await run('explain', 'ana', 'orders.email', lake);
+    expect(code).toBe(0);
+    expect(stdout).toMatch(/^ana cannot read sales\.orders\.email\n[^]*\nAssumed:\n[^]*IAMAllowedPrincipals/);
+  });
+
+  test('the JSON has the verdict and the rows', async () => {
+    expect(await json('explain', 'ben', 'sales.orders.email', lake)).toMatchObject({ verdict: 'yes', rows: "country = 'US'", fixes: [], unknown: [] });
+  });
+
+  test('the Markdown is a headline and a list', async () => {
+    expect((await run('explain', 'ana', 'orders.email', lake, '--format', 'markdown')).stdout).toMatch(/^\*\*ana cannot read[^]*\n- Fix: grant ana/);
+  });
+
+  test('without a table it says what it needs', async () => {
+    expect(await run('explain', 'ana')).toMatchObject({ code: 2, stderr: expect.stringContaining('needs a principal and a table') });
+  });
+});
