@@ -1,0 +1,20 @@
+import * as os from 'node:os';
+import { analysis } from './analysis';
+import { suggest } from '../src/model/near-miss';
+
+/** Each returns its results as Markdown. */
+const BENCHMARKS = new Map<string, () => string | Promise<string>>([
+  ['analysis', analysis],
+]);
+
+async function main(names: readonly string[]): Promise<void> {
+  const unknown = names.find((name) => !BENCHMARKS.has(name));
+  if (unknown !== undefined) throw new Error(`'${unknown}' is not a benchmark. ${suggest(unknown, [...BENCHMARKS.keys()], 'Benchmarks')}`);
+  console.log(`Node ${process.versions.node}, ${os.availableParallelism()} cores of ${os.cpus()[0]?.model ?? os.arch()}\n`);
+  for (const name of names) console.log(`## ${name}\n\n${await BENCHMARKS.get(name)!()}`);
+}
+
+main(process.argv.length > 2 ? process.argv.slice(2) : [...BENCHMARKS.keys()]).catch((error: Error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});
