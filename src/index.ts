@@ -17,3 +17,8 @@ export * from './checks/access-assertions';
 export * from './checks/access-guardrails';
 export * from './checks/lake-formation-checks';
 export * from './checks/principal-assertions';
+export * from './hybrid/hybrid-opt-in';
+export * from './hybrid/hybrid-opt-out';
+export * from './mesh/data-domain';
+export * from './sharing/data-share';
+export * from './sharing/received-share';

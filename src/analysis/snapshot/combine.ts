@@ -2,7 +2,6 @@ import { withDeployedValues } from './deployed';
 import { factKey, factKeys, factsOf, without } from './facts';
 import { isWhole } from './format';
 import type { Gap, LiveLake } from './format';
-import { UNKNOWN_REGION } from './list-permissions';
 import { sourceNames } from './stacks';
 import type { SourceStack } from './stacks';
 import { withdrawnFacts } from './withdrawn';
@@ -12,6 +11,7 @@ import type { Statement } from '../../model/statements';
 import { databaseOf, tableOf, targetKey } from '../../model/targets';
 import type { Declared, Estate, Identity, Lake, Origin, Unknown } from '../estate';
 import { InputError } from '../input-error';
+import { UNKNOWN_REGION } from '../read/placeholders';
 
 /** One account and Region: what is there, and what the templates say of it. */
 export interface Pair {
@@ -81,6 +81,7 @@ export function lakeOfSnapshot(live: LiveLake): Lake {
     region: live.region,
     complete: isWhole(live),
     statements: live.statements.map((statement) => ({ statement, origin })),
+    catalogs: live.catalogs.map(({ catalog }) => ({ catalog, origin })),
     databases: live.databases.map((database) => ({ ...database, origin })),
     tables: live.tables.map((table) => ({ ...table, origin })),
     identities: live.identities.map(({ principal, tags }) => ({
@@ -100,6 +101,8 @@ function afterDeploy({ live, declared, stacks }: Pair): Lake {
   return {
     ...now,
     statements: [...remaining(now.statements, statements, withdrawnFacts(live, statements, stacks)), ...statements],
+    providerRole: declared?.providerRole,
+    catalogs: overlay(now.catalogs!, declared?.catalogs, ({ catalog }) => catalog, updated),
     databases: overlay(now.databases, declared?.databases, (database) => targetKey(databaseOf(database)), updated),
     tables: overlay(now.tables, declared?.tables, (table) => targetKey(tableOf(table)), updated),
     identities: overlay(now.identities, declared?.identities, (identity) => identity.principal, withDeclaredIdentity),

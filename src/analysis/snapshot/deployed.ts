@@ -46,6 +46,7 @@ function filler(lake: LakeSnapshot | undefined, values: ReadonlyMap<string, stri
 function fillLake(lake: Lake, fill: Fill): Lake {
   return {
     ...lake,
+    providerRole: lake.providerRole && fill(lake.providerRole),
     statements: lake.statements.map(({ statement, origin }) => ({ statement: normalize(mapStrings(statement, fill)), origin })),
     databases: lake.databases.map((database) => foldNames(mapStrings(database, fill))),
     tables: lake.tables.map((table) => foldNames(mapStrings(table, fill))),

@@ -7,15 +7,16 @@ export const SNAPSHOT_FORMAT = 'cdk-lake-governance/snapshot';
 export const SNAPSHOT_VERSION = 1;
 
 /** The parts that together say who has access. `account` stands for all of them. */
-export const ACCESS_PARTS = [
+const ACCESS_PARTS = [
   'account', 'settings', 'locations', 'catalogs', 'databases', 'tables', 'tags', 'assignments', 'expressions', 'filters', 'grants', 'optIns',
 ] as const;
 
 /**
- * `unmodelled` is a feature that is in use and that the analysis does not follow, such as row-level security.
+ * `unmodelled` is a feature that is in use and that the analysis does not follow, such as row-level security;
+ * `rowSecurity` is not knowing whether that is in use.
  * `ledger`, `stacks` and `identities` tie the account to templates, and change nobody's access.
  */
-export type Part = (typeof ACCESS_PARTS)[number] | 'unmodelled' | 'ledger' | 'stacks' | 'identities';
+export type Part = (typeof ACCESS_PARTS)[number] | 'unmodelled' | 'rowSecurity' | 'ledger' | 'stacks' | 'identities';
 
 /** Something that a snapshot does not show. An absent field means any. */
 export interface Gap {
@@ -59,8 +60,11 @@ export interface DeployedResource {
 
 /** What one owner has put in place, by the ledger or by its deployed template. */
 export interface Claim {
-  /** `managed`: our provider. `native`: an AWS::LakeFormation type. `automation`: the tagger or the granter. */
-  readonly how: 'managed' | 'native' | 'automation';
+  /**
+   * `managed`: our provider. `native`: an AWS::LakeFormation type. `automation`: the tagger or the granter.
+   * `left`: the provider found it there, or left it in place as a protection, and nobody holds it.
+   */
+  readonly how: 'managed' | 'native' | 'automation' | 'left';
   /** The stack's name, or the automation's. */
   readonly owner: string;
   readonly statements: readonly Statement[];
@@ -86,17 +90,17 @@ export interface LiveLake extends LakeSnapshot {
   readonly file: string;
 }
 
+export function isStackClaim({ how }: Claim): boolean {
+  return how === 'managed' || how === 'native';
+}
+
 export function emptyLake(account: string, region: string): LakeSnapshot {
   return { account, region, gaps: [], statements: [], catalogs: [], databases: [], tables: [], identities: [], resources: [], claims: [] };
 }
 
 /** Whether what the snapshot does not list does not exist. */
 export function isWhole(lake: LakeSnapshot): boolean {
-  return !lake.gaps.some(hidesAccess);
-}
-
-export function hidesAccess(gap: Gap): boolean {
-  return (ACCESS_PARTS as readonly string[]).includes(gap.part);
+  return !lake.gaps.some(({ part }) => (ACCESS_PARTS as readonly string[]).includes(part));
 }
 
 /** JSON with one fact a line, so that a committed snapshot changes by the lines that changed. */

@@ -8,7 +8,9 @@ import { normalize } from '../../model/merge';
 import { isAccountId } from '../../model/principals';
 import type { GrantStatement } from '../../model/statements';
 import { accountOfCatalog, targetKey } from '../../model/targets';
+import { NO_DATABASE } from '../estate';
 import { InputError } from '../input-error';
+import { UNKNOWN_ACCOUNT, UNKNOWN_REGION } from '../read/placeholders';
 
 const NAME = optional(text);
 const TAG = objectOf({ TagKey: text, TagValues: texts });
@@ -41,9 +43,6 @@ export interface Environment {
   readonly region?: string;
 }
 
-export const UNKNOWN_ACCOUNT = '${AWS::AccountId}';
-export const UNKNOWN_REGION = '${AWS::Region}';
-
 /** One grant for each principal and resource, however the listing splits or repeats them. */
 export function grantsOfListing(entries: readonly ListedPermission[], account: string): { grants: GrantStatement[]; gaps: Gap[] } {
   const grants = new Map<string, GrantStatement[]>();
@@ -55,7 +54,8 @@ export function grantsOfListing(entries: readonly ListedPermission[], account: s
     } else {
       const principal = entry.Principal?.DataLakePrincipalIdentifier;
       const reason = `${principal} holds ${entry.Permissions?.join(', ')} on ${JSON.stringify(entry.Resource)}, a kind of resource that is not modelled`;
-      gaps.set(reason, { part: 'unmodelled', reason, principal });
+      const givesNoTable = ['UserDefinedFunction', 'RLSPolicy'].some((kind) => kind in entry.Resource!);
+      gaps.set(reason, { part: 'unmodelled', reason, principal, database: givesNoTable ? NO_DATABASE : undefined });
     }
   }
   return {

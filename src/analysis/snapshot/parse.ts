@@ -57,7 +57,7 @@ const SNAPSHOT = objectOf({
     })),
     identities: listOf(objectOf({ principal: text, tags: optional(listOf(objectOf({ key: text, value: text }))) })),
     resources: listOf(objectOf({ stack: text, logicalId: text, ref: text, arn: optional(text) })),
-    claims: listOf(objectOf({ how: oneOf('managed', 'native', 'automation'), owner: text, statements: STATEMENTS })),
+    claims: listOf(objectOf({ how: oneOf('managed', 'native', 'automation', 'left'), owner: text, statements: STATEMENTS })),
   })),
 });
 

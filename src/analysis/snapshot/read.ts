@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { SNAPSHOT_FORMAT } from './format';
 import type { LiveLake } from './format';
-import { parseListPermissions, UNKNOWN_ACCOUNT, UNKNOWN_REGION } from './list-permissions';
+import { parseListPermissions } from './list-permissions';
 import type { Environment } from './list-permissions';
 import { parseSnapshot } from './parse';
 import { isObject } from './shape';
@@ -9,6 +9,7 @@ import { groupBy, keyOf } from '../../model/collections';
 import { fold } from '../../model/names';
 import type { TableSchema } from '../../model/schema';
 import { InputError } from '../input-error';
+import { UNKNOWN_ACCOUNT, UNKNOWN_REGION } from '../read/placeholders';
 
 /** The lakes of a snapshot or of saved `list-permissions` output. Undefined for any other document. */
 export function readLiveSource(document: unknown, file: string, defaults: Environment = {}): LiveLake[] | undefined {
@@ -17,7 +18,7 @@ export function readLiveSource(document: unknown, file: string, defaults: Enviro
   return 'PrincipalResourcePermissions' in document ? [parseListPermissions(document, file, defaults)] : undefined;
 }
 
-export function readSnapshotFile(file: string): LiveLake[] {
+function readSnapshotFile(file: string): LiveLake[] {
   let document: unknown;
   try {
     document = JSON.parse(new TextDecoder().decode(readFileSync(file)));

@@ -1,4 +1,5 @@
 import { factKey, factKeys, factsOf } from './facts';
+import { isStackClaim } from './format';
 import type { Claim, LakeSnapshot } from './format';
 import type { Statement } from '../../model/statements';
 import { tableOf, targetKey } from '../../model/targets';
@@ -13,13 +14,13 @@ export interface Withdrawn {
 
 /** What `stacks` put in place and no longer declare, by fact key. What another owner claims too stays. */
 export function withdrawnFacts(live: LakeSnapshot, declared: readonly Declared[], stacks: ReadonlyMap<string, string>): Map<string, Withdrawn> {
-  const isRedeployed = (claim: Claim): boolean => claim.how !== 'automation' && stacks.has(claim.owner);
+  const isRedeployed = (claim: Claim): boolean => isStackClaim(claim) && stacks.has(claim.owner);
   const withdrawn = new Map<string, Withdrawn>();
   if (!live.claims.some(isRedeployed)) return withdrawn;
 
   const stays = factKeys([
     ...declared.map(({ statement }) => statement),
-    ...live.claims.filter((claim) => !isRedeployed(claim)).flatMap((claim) => claim.statements),
+    ...live.claims.filter((claim) => claim.how !== 'left' && !isRedeployed(claim)).flatMap((claim) => claim.statements),
   ]);
   for (const claim of live.claims.filter(isRedeployed)) {
     const present = new Set(declared.flatMap(({ statement, origin }) => (

@@ -1,0 +1,78 @@
+import { addedByHand, awaitingRemoval, unaccountedFor } from './added';
+import { Comparison } from './comparison';
+import { FINDING_KINDS } from './finding';
+import type { Difference, Finding } from './finding';
+import { missingDefinitions, missingStatements } from './missing';
+import { deletedAccordingTo, holderOf, offboardedIn, stillHeld } from './offboarded';
+import { governedBy } from './scope';
+import { subjectKey } from './state';
+import { taxonomyDifferences } from './taxonomy';
+import { voidedByIam } from './voided';
+import type { Estate, Unknown } from '../estate';
+import { pair, unknownOfGap } from '../snapshot/combine';
+import type { LiveLake } from '../snapshot/format';
+import type { SourceStack } from '../snapshot/stacks';
+
+export interface DriftOptions {
+  /** Principals that should hold nothing. */
+  readonly offboarded?: ReadonlySet<string>;
+  /** Also report on what the declarations do not touch. */
+  readonly all?: boolean;
+}
+
+export interface Drift {
+  readonly findings: readonly Finding[];
+  /** How many more `all` would report. */
+  readonly elsewhere: number;
+  /** What could not be compared. With any, no finding does not mean no drift. */
+  readonly uncompared: readonly Unknown[];
+  /** What neither side models. */
+  readonly unknown: readonly Unknown[];
+}
+
+interface Candidate {
+  readonly finding: Finding;
+  readonly inScope: boolean;
+}
+
+/** Compares what templates declare or, without any, what deployed stacks claim, with what accounts hold. */
+export function findDrift(templates: Estate, live: readonly LiveLake[], stacks: readonly SourceStack[], options: DriftOptions = {}): Drift {
+  const { pairs, rest } = pair(templates, live, stacks);
+  const comparisons = pairs.map((each) => new Comparison(each));
+  const isDeleted = deletedAccordingTo(live);
+  const nothingIsDeclared = comparisons.every(({ expected }) => expected.length === 0);
+  const candidates = [
+    ...comparisons.flatMap((comparison) => compare(comparison, offboardedIn(comparison, isDeleted, options.offboarded ?? new Set()))),
+    ...taxonomyDifferences(comparisons).map(({ finding, isUnintended }) => ({ finding, inScope: isUnintended || nothingIsDeclared })),
+  ];
+  const findings = candidates.filter(({ inScope }) => inScope || options.all).map(({ finding }) => finding);
+  const gaps = (unmodelled: boolean): Unknown[] => pairs.flatMap(({ live: lake }) => (
+    lake.gaps.filter(({ part }) => (part === 'unmodelled') === unmodelled).map((gap) => unknownOfGap(gap, lake))));
+  return {
+    findings: findings.sort((a, b) => FINDING_KINDS.indexOf(a.kind) - FINDING_KINDS.indexOf(b.kind)),
+    elsewhere: candidates.length - findings.length,
+    uncompared: [
+      ...gaps(false),
+      ...comparisons.flatMap(({ unresolved }) => unresolved),
+      ...rest.lakes.filter(({ statements }) => statements.length > 0).map(({ account, region }) => (
+        { account, reason: `the templates declare access in account ${account}, ${region}, which was not read` })),
+    ],
+    unknown: [...gaps(true), ...rest.unknown],
+  };
+}
+
+function compare(comparison: Comparison, offboarded: ReadonlyMap<string, string>): Candidate[] {
+  const { account, region } = comparison.lake;
+  const candidate = (difference: Difference, inScope: boolean = true): Candidate => ({ finding: { ...difference, account, region }, inScope });
+  const isGoverned = governedBy(comparison);
+  const missing = missingStatements(comparison);
+  // What stands in the place of a declared grant is reported once, as changed.
+  const replaced = new Set(missing.flatMap(({ steps }) => steps).filter(({ action }) => action === 'remove').map(({ statement }) => subjectKey(statement)));
+  const added = unaccountedFor(comparison).filter((statement) => !offboarded.has(holderOf(statement) ?? '') && !replaced.has(subjectKey(statement)));
+  const declared = [...stillHeld(comparison, offboarded), ...awaitingRemoval(comparison), ...missingDefinitions(comparison), ...missing];
+  return [
+    ...declared.map((difference) => candidate(difference)),
+    ...added.map((statement) => candidate(addedByHand(statement, comparison), isGoverned(statement))),
+    ...voidedByIam(comparison).map(({ difference, isDeclared }) => candidate(difference, isDeclared || comparison.expected.length === 0)),
+  ];
+}

@@ -1,0 +1,36 @@
+import type { Statement } from '../../model/statements';
+
+/** In the order in which their fixes are safe to run: what closes access comes before what gives it. */
+export const FINDING_KINDS = ['offboarded', 'added', 'withdrawn', 'changed', 'taxonomy', 'missing', 'voided'] as const;
+
+export type FindingKind = (typeof FINDING_KINDS)[number];
+
+/**
+ * One change to an account. `replace` overwrites an assignment, filter, saved expression or registration;
+ * `extend` and `shrink` add and remove values of a tag.
+ */
+export interface Step {
+  readonly action: 'add' | 'remove' | 'replace' | 'extend' | 'shrink';
+  readonly statement: Statement;
+}
+
+/** A difference between what is declared and what an account holds. */
+export interface Difference {
+  readonly kind: FindingKind;
+  readonly message: string;
+  /** The construct, resource or stack that declares what differs. */
+  readonly declaredIn?: string;
+  /** What to do, as a sentence. */
+  readonly fix: string;
+  /** The changes that do it, where it takes no deploy. */
+  readonly steps: readonly Step[];
+}
+
+export interface Finding extends Difference {
+  readonly account: string;
+  readonly region: string;
+}
+
+export function steps(action: Step['action'], statements: readonly Statement[]): Step[] {
+  return statements.map((statement) => ({ action, statement }));
+}

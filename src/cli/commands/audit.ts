@@ -1,0 +1,51 @@
+import { iamReliance } from '../../analysis/audit/iam-reliance';
+import type { AccessLog } from '../../analysis/audit/log';
+import { readAccessLog } from '../../analysis/audit/read';
+import type { TallyOptions } from '../../analysis/audit/tally';
+import { unusedGrants } from '../../analysis/audit/unused';
+import { evaluate } from '../../analysis/evaluate/evaluator';
+import { InputError } from '../../analysis/input-error';
+import { combine } from '../../analysis/snapshot';
+import type { Arguments, Command, Io } from '../command';
+import { auditOutput } from '../live/audit-output';
+import { connections, LIVE_OPTIONS, loadAws, progressOn } from '../live/options';
+import { timeOption } from '../live/time';
+import { readOptions, readSources, SOURCE_OPTIONS } from '../sources';
+
+export const audit: Command = {
+  usage: '[LOG...]',
+  details: 'A log is a trail\'s file or folder, the output of \'aws cloudtrail lookup-events\', or JSON lines, gzipped or not. With no log, it asks\n'
+    + 'CloudTrail for the last 90 days. The exit code is 1 when a grant went unused or someone relies on IAM-only access.',
+  options: {
+    source: { value: 'SOURCE', repeatable: true, help: 'A snapshot, cloud assembly or template whose grants to check for use' },
+    since: { value: 'TIME', help: 'Leave out what is earlier: 2026-03-01, 2026-03-01T09:00:00Z, 30d or 12h' },
+    until: { value: 'TIME', help: 'Leave out what is at that time or later' },
+    ...SOURCE_OPTIONS,
+    ...LIVE_OPTIONS,
+  },
+  formats: ['text', 'json', 'csv', 'markdown'],
+  async run(args, io) {
+    const [since, until] = ['since', 'until'].map((name) => timeOption(name, args.value(name), new Date()));
+    if (since && until && since >= until) throw new InputError(`--since ${args.value('since')} is not before --until ${args.value('until')}. Swap them.`);
+    const estate = args.values('source').length > 0 ? readSources(args, args.values('source')) : undefined;
+    const live = estate?.parts.live ?? [];
+    const log = await readLog(args, io, { since, until, identities: live.flatMap((lake) => lake.identities) });
+
+    const planned = estate && evaluate(estate);
+    const reliance = iamReliance(log, planned, live.length > 0 ? evaluate(combine({ lakes: [], unknown: [] }, live, [])) : undefined);
+    const grants = planned && unusedGrants(log, planned);
+    return {
+      output: auditOutput({ log, reliance, grants, unknown: estate?.unknown ?? [] }, args.format, io),
+      finding: reliance.length > 0 || grants?.some(({ undecided }) => !undecided),
+    };
+  },
+};
+
+async function readLog(args: Arguments, io: Io, options: TallyOptions): Promise<AccessLog> {
+  const progress = progressOn(io);
+  if (args.positionals.length === 0) return loadAws().lookUpAccess(connections(args, [readOptions(args)]), options, progress);
+  let files = 0;
+  const log = await readAccessLog(args.positionals, { ...options, onFile: (file) => progress.tick(`file ${++files}: ${file}`) });
+  progress.tick('');
+  return log;
+}

@@ -1,0 +1,60 @@
+import * as fs from 'node:fs';
+import { findDrift } from '../../analysis/drift/drift';
+import { holderOf, holdings } from '../../analysis/drift/offboarded';
+import { InputError } from '../../analysis/input-error';
+import { readEstate } from '../../analysis/read';
+import type { Source } from '../../analysis/read';
+import type { LiveLake } from '../../analysis/snapshot';
+import { keyOf, sortedSet } from '../../model/collections';
+import { hasPlaceholder } from '../../model/names';
+import { suggest } from '../../model/near-miss';
+import { parsePrincipal } from '../../model/principals';
+import type { Arguments, Command, Io } from '../command';
+import { driftOutput } from '../live/drift-output';
+import { connections, LIVE_OPTIONS, loadAws, progressOn } from '../live/options';
+import type { Place } from '../live/options';
+import { DEFAULT_SOURCE, load, readOptions, SOURCE_OPTIONS } from '../sources';
+
+export const drift: Command = {
+  usage: '[SOURCE...]',
+  details: 'Compares the templates with a snapshot among the sources or, without one, with the accounts themselves. With no template, it compares\n'
+    + 'what the deployed stacks claim. It changes nothing. The exit code is 1 when there is drift, or when part of an account could not be read.',
+  options: {
+    offboarded: { value: 'PRINCIPAL', repeatable: true, help: 'A principal that should hold nothing, by ARN or name' },
+    all: { help: 'Also report on what the declarations do not touch' },
+    ...SOURCE_OPTIONS,
+    ...LIVE_OPTIONS,
+  },
+  formats: ['text', 'json', 'csv', 'markdown'],
+  async run(args, io) {
+    const sources = args.positionals.length > 0 || fs.existsSync(DEFAULT_SOURCE) ? load(args.positionals) : [];
+    if (!sources.some(({ kind }) => kind === 'recorded')) sources.push(await readAccounts(sources, args, io));
+    const { templates, live, stacks } = readEstate(sources, readOptions(args)).parts;
+    const offboarded = new Set(args.values('offboarded').flatMap((name) => principalsNamed(name, live)));
+    const result = findDrift(templates, live, stacks, { offboarded, all: args.flag('all') });
+    return { output: driftOutput(result, args.format, io), finding: result.findings.length + result.uncompared.length > 0 };
+  },
+};
+
+async function readAccounts(sources: readonly Source[], args: Arguments, io: Io): Promise<Source> {
+  const options = readOptions(args);
+  const known = (value: string): string | undefined => (hasPlaceholder(value) ? undefined : value);
+  const declared = readEstate(sources, options).lakes.filter(({ statements }) => statements.length > 0)
+    .map(({ account, region }): Place => ({ account: known(account), region: known(region) }));
+  const places = declared.length > 0 ? [...new Map(declared.map((place) => [keyOf(place), place])).values()] : [options];
+  const lakes = await loadAws().takeSnapshots(connections(args, places), progressOn(io));
+  return { kind: 'recorded', file: 'AWS', read: () => lakes.map((lake) => ({ ...lake, file: `${lake.account} ${lake.region}` })) };
+}
+
+/** A name stands for that role or user in every account. One that nobody has is more likely a typo than good news. */
+function principalsNamed(name: string, live: readonly LiveLake[]): string[] {
+  if (parsePrincipal(name)) return [name];
+  const shortName = (principal: string): string => principal.slice(principal.lastIndexOf('/') + 1);
+  const principals = live.flatMap(({ statements, identities }) => [
+    ...holdings(statements).map((held) => holderOf(held)!), ...identities.map(({ principal }) => principal),
+  ]);
+  const found = principals.filter((principal) => shortName(principal).toLowerCase() === name.toLowerCase());
+  if (found.length > 0) return found;
+  throw new InputError(`--offboarded is '${name}', and no principal has that name. To check that a deleted one holds nothing, give its ARN. `
+    + suggest(name, sortedSet(principals.map(shortName)), 'Principals'));
+}

@@ -1,0 +1,87 @@
+import type { IamReliance } from '../../analysis/audit/iam-reliance';
+import { NO_TABLE } from '../../analysis/audit/log';
+import type { AccessLog, Outcome } from '../../analysis/audit/log';
+import type { GrantUse } from '../../analysis/audit/unused';
+import type { Unknown } from '../../analysis/estate';
+import { describeOrigin } from '../../analysis/origin';
+import { toApiResource } from '../../model/api-resource';
+import { describeTarget } from '../../model/describe';
+import type { TableRef } from '../../model/targets';
+import type { Format, Io } from '../command';
+import { jsonDocument } from '../output/json';
+import { formatTable } from '../output/table';
+import { unknownSection } from '../output/unknown';
+
+export interface Audit {
+  readonly log: AccessLog;
+  readonly reliance: readonly IamReliance[];
+  /** Absent without sources. */
+  readonly grants?: readonly GrantUse[];
+  readonly unknown: readonly Unknown[];
+}
+
+interface Section {
+  readonly title: string;
+  /** What the CSV's first column calls it. */
+  readonly id: string;
+  readonly header: readonly Heading[];
+  readonly rows: ReadonlyArray<Partial<Record<Heading, string>>>;
+}
+
+const HEADINGS = ['principal', 'resource', 'catalog', 'region', 'engine', 'access', 'times', 'first', 'last', 'permissions', 'keeps', 'declared in', 'why'] as const;
+type Heading = (typeof HEADINGS)[number];
+
+const OUTCOMES: Readonly<Record<Outcome, string>> = { vended: 'data', metadata: 'metadata', iamOnly: 'IAM only', denied: 'denied' };
+
+export function* auditOutput(audit: Audit, format: Format, io: Io): Iterable<string> {
+  if (format === 'json') return yield* asJson(audit);
+  const sections = sectionsOf(audit);
+  if (format === 'csv') {
+    const rows = sections.flatMap(({ id, rows: own }) => own.map((row) => [id, ...HEADINGS.map((heading) => row[heading] ?? '')]));
+    yield* formatTable({ header: ['section', ...HEADINGS], rows }, format);
+  } else {
+    const { records, from, to } = audit.log;
+    yield records === 0 ? 'The log has no record in that time.\n' : `${records} ${records === 1 ? 'record' : 'records'}, from ${from} to ${to}.\n`;
+    for (const { title, header, rows } of sections) {
+      yield format === 'markdown' ? `\n### ${title}\n\n` : `\n${title}:\n`;
+      yield* rows.length === 0 ? ['None.\n'] : formatTable({ header, rows: rows.map((row) => header.map((heading) => row[heading] ?? '')) }, format);
+    }
+    if (!audit.grants) yield '\nTo see which grants went unused, add --source with a snapshot or a cloud assembly.\n';
+  }
+  yield unknownSection(audit.unknown, format, io);
+}
+
+function sectionsOf({ log, reliance, grants }: Audit): Section[] {
+  const nameOf = ({ database, table }: TableRef): string => (table === NO_TABLE ? database : `${database}.${table}`);
+  const place: Heading[] = new Set(log.uses.map(({ catalog, region }) => `${catalog} ${region}`)).size > 1 ? ['catalog', 'region'] : [];
+  const grantRows = (undecided: boolean): Section['rows'] => (grants ?? []).filter((grant) => (grant.undecided !== undefined) === undecided)
+    .map(({ statement: { principal, target, permissions }, origin, region, undecided: why }) => ({
+      principal, region, why, 'resource': describeTarget(target), 'catalog': target.catalog, 'permissions': permissions.join(', '), 'declared in': describeOrigin(origin),
+    }));
+  const uses = [...log.uses.map((use) => ({ ...use, resource: nameOf(use) })), ...log.paths.map((use) => ({ ...use, resource: use.path }))];
+  const undecided = grantRows(true);
+  const sections: (Section | false)[] = [
+    {
+      title: 'Access',
+      id: 'access',
+      header: ['principal', 'resource', ...place, 'engine', 'access', 'times', 'first', 'last'],
+      rows: uses.map((use) => ({ ...use, access: OUTCOMES[use.outcome], times: String(use.count) })),
+    },
+    {
+      title: 'Relying on IAM-only access, which enforce() ends',
+      id: 'iam-only',
+      header: ['principal', 'resource', ...place, 'engine', 'last', 'keeps'],
+      rows: reliance.map((one) => ({ ...one, resource: nameOf(one), engine: one.engines.join(', ') })),
+    },
+    grants !== undefined && { title: 'Grants unused in that time', id: 'unused', header: ['principal', 'resource', 'permissions', 'declared in'], rows: grantRows(false) },
+    undecided.length > 0 && { title: 'Grants whose use the log cannot show', id: 'undecided', header: ['principal', 'resource', 'why'], rows: undecided },
+  ];
+  return sections.filter((section) => section !== false);
+}
+
+function asJson({ log: { uses, ...log }, reliance, grants, unknown }: Audit): Iterable<string> {
+  const listed = (undecided: boolean): object[] | undefined => grants?.filter((grant) => (grant.undecided !== undefined) === undecided)
+    .map(({ statement: { principal, target, permissions, condition }, origin, account, region, undecided: why }) => (
+      { principal, resource: toApiResource(target), permissions, condition, account, region, origin, why }));
+  return jsonDocument({ ...log, access: uses, iamOnly: reliance, unused: listed(false), undecided: listed(true), unknown });
+}

@@ -1,0 +1,70 @@
+import { callsOf, shellCommand } from './fix-commands';
+import type { Drift } from '../../analysis/drift/drift';
+import type { Finding, FindingKind } from '../../analysis/drift/finding';
+import { groupBy } from '../../model/collections';
+import type { Format, Io } from '../command';
+import { jsonDocument } from '../output/json';
+import { formatTable } from '../output/table';
+import { markdownText, terminalText } from '../output/text';
+import { unknownSection } from '../output/unknown';
+
+const TITLES: Readonly<Record<FindingKind, string>> = {
+  offboarded: 'Still held by offboarded principals',
+  added: 'Added by hand',
+  withdrawn: 'Withdrawn and not deployed yet',
+  changed: 'Changed',
+  taxonomy: 'Taxonomies that differ',
+  missing: 'Missing',
+  voided: 'Voided by IAMAllowedPrincipals',
+};
+
+export function* driftOutput(drift: Drift, format: Format, io: Io): Iterable<string> {
+  const { findings, elsewhere } = drift;
+  const unknown = [...drift.uncompared, ...drift.unknown];
+  if (format === 'json') {
+    return yield* jsonDocument({ drift: findings.map(asJson), elsewhere, complete: drift.uncompared.length === 0, unknown });
+  }
+  if (format === 'csv') {
+    const rows = findings.map((one) => [one.kind, one.account, one.region, one.message, one.declaredIn ?? '', one.fix, commandsOf(one).join('\n')]);
+    yield* formatTable({ header: ['kind', 'account', 'region', 'finding', 'declared in', 'fix', 'commands'], rows }, format);
+  } else {
+    for (const [title, group] of groupBy(findings, ({ kind, account, region }) => `${TITLES[kind]}, in ${account} ${region}`)) {
+      yield format === 'markdown' ? `### ${markdownText(title)}\n\n` : `${terminalText(title)}:\n`;
+      for (const finding of group) yield format === 'markdown' ? asMarkdown(finding) : asText(finding);
+    }
+    yield `${summaryOf(drift)}\n`;
+  }
+  yield unknownSection(unknown, format, io);
+}
+
+function summaryOf({ findings, elsewhere, uncompared }: Drift): string {
+  const count = findings.length === 1 ? '1 difference' : `${findings.length} differences`;
+  const verdict = findings.length > 0 ? `${count}.` : uncompared.length > 0 ? 'No difference in what could be compared.' : 'No drift.';
+  return elsewhere > 0 ? `${verdict} --all lists ${elsewhere} more in what the declarations do not touch.` : verdict;
+}
+
+function commandsOf(finding: Finding): string[] {
+  return callsOf(finding).map((call) => shellCommand(call, finding.region));
+}
+
+function asJson(finding: Finding): object {
+  const { steps: _, ...fields } = finding;
+  return { ...fields, commands: commandsOf(finding), calls: callsOf(finding) };
+}
+
+function asText(finding: Finding): string {
+  const lines = [
+    `  ${finding.message}`,
+    ...finding.declaredIn ? [`    Declared in ${finding.declaredIn}.`] : [],
+    `    Fix: ${finding.fix}`,
+    ...commandsOf(finding).map((command) => `      ${command}`),
+  ];
+  return `${lines.map(terminalText).join('\n')}\n\n`;
+}
+
+function asMarkdown(finding: Finding): string {
+  const prose = [finding.message, ...finding.declaredIn ? [`Declared in ${finding.declaredIn}.`] : []].map(markdownText).join(' ');
+  // An indented block, unlike a fenced one, has no closing mark that a name could hold.
+  const commands = commandsOf(finding).map((command) => `      ${command}\n`).join('');
+  return `- ${prose} **Fix:** ${markdownText(finding.fix)}\n\n${commands && `${commands}\n`}`;
+}

@@ -1,0 +1,161 @@
+import { findDrift } from '../../../src/analysis/drift/drift';
+import type { DriftOptions } from '../../../src/analysis/drift/drift';
+import type { LiveLake } from '../../../src/analysis/snapshot';
+import { DATABASE_PERMISSIONS, TABLE_PERMISSIONS } from '../../../src/model/permissions';
+import { IAM_ALLOWED_PRINCIPALS } from '../../../src/model/principals';
+import type { Statement } from '../../../src/model/statements';
+import { assign, estateOf, filter, grant, on, optIn, OWNER, RECIPIENT, role, settings, share } from '../../support/estates/build';
+import { claim, liveLake, liveTable, NO_TEMPLATES, STACKS } from '../snapshot/lakes';
+
+const [analyst, other] = [role('analyst'), role('other')];
+const orders = on.table('sales.orders');
+const reads = grant(analyst, orders);
+const someColumns = grant(analyst, on.columns('sales.orders', { include: ['id'] }));
+const open = grant(IAM_ALLOWED_PRINCIPALS, orders, ['ALL']);
+const tag = (...values: string[]): Statement => ({ kind: 'tag', key: 'tier', values });
+
+/** The declared statements were deployed, and the account now holds `held`. */
+function drift(declared: Statement[], held: Statement[], rest: Partial<LiveLake> = {}, options: DriftOptions = {}) {
+  return findDrift(estateOf(declared), [liveLake(held, { ...rest, claims: rest.claims ?? [claim(declared)] })], STACKS, options);
+}
+const kinds = (...args: Parameters<typeof drift>) => drift(...args).findings.map(({ kind }) => kind);
+
+describe('no drift', () => {
+  test.each<[string, Statement[], Statement[]]>([
+    ['ALL that lists with SELECT', [grant(analyst, orders, ['ALL'])], [grant(analyst, orders, ['ALL', 'SELECT'])]],
+    ['the DESCRIBE that a permission implies', [reads], [grant(analyst, orders, ['DESCRIBE', 'SELECT'])]],
+    ["a table's creator", [reads], [reads, share(other, orders, [...TABLE_PERMISSIONS])]],
+    ["a database's creator", [reads], [reads, share(other, on.database('sales'), [...DATABASE_PERMISSIONS])]],
+    ["an admin's rights on a tag", [tag('a')], [
+      tag('a'), settings({ admins: [other] }), grant(other, { kind: 'tag', catalog: OWNER, key: 'tier', values: ['*'] }, ['ASSOCIATE']),
+    ]],
+    ['a row filter in another spelling', [filter('sales.orders', 'f', "id = 'a'")], [filter('sales.orders', 'f', '("id" = \'a\')')]],
+    ['a higher cross-account version', [settings({ crossAccountVersion: '3' })], [settings({ crossAccountVersion: '4' })]],
+    ['what an owner shares with the account', [grant(analyst, on.table(`${RECIPIENT}/a.b`))], [
+      grant(analyst, on.table(`${RECIPIENT}/a.b`)), share(OWNER, on.table(`${RECIPIENT}/a.b`)),
+    ]],
+    ['an open table whose restricted reader is opted in', [someColumns, optIn(analyst, orders)], [reads, optIn(analyst, orders), open]],
+  ])('%s', (_, declared, held) => {
+    expect(drift(declared, held)).toMatchObject({ findings: [], uncompared: [] });
+  });
+
+  test("another stack's, an automation's, and what the provider found or left", () => {
+    const theirs = [grant(other, orders), ...assign('sales.orders', { tier: 'a' }), optIn(other, orders)];
+    const claims = [claim([reads]), claim([theirs[0]], 'Other'), claim([theirs[1]], 'tagger', 'automation'), claim([theirs[2]], '', 'left')];
+    expect(kinds([reads], [reads, ...theirs], { claims })).toEqual([]);
+    expect(kinds([reads], [reads], { claims })).toEqual([]);
+  });
+
+  test('the column lists of two stacks, which the account holds as one', () => {
+    const lists = (...include: string[]) => grant(analyst, on.columns('sales.orders', { include }));
+    expect(kinds([lists('id')], [lists('email', 'id')], { claims: [claim([lists('id')]), claim([lists('email')], 'Other')] })).toEqual([]);
+  });
+
+  test('a value that only the deploy knew', () => {
+    expect(drift([grant('${ssm:/analyst}', orders)], [reads], { claims: [claim([reads])] })).toMatchObject({ findings: [], uncompared: [] });
+  });
+});
+
+describe('added by hand', () => {
+  test('an admin that grants itself data has no implicit right to it', () => {
+    expect(kinds([reads], [reads, settings({ admins: [other] }), grant(other, orders)])).toEqual(['added']);
+  });
+
+  test('every permission on a table that someone else created', () => {
+    const held = [reads, share(other, orders, [...TABLE_PERMISSIONS])];
+    expect(kinds([reads], held, { tables: [liveTable('sales.orders', { creator: role('crawler') })] })).toEqual(['added']);
+  });
+
+  test("a grant through somebody else's tag that reaches a declared database", () => {
+    const theirs = assign('sales', { team: 'x' });
+    expect(kinds([reads], [reads, ...theirs, grant(other, on.tags({ team: 'x' }))], { claims: [claim([reads]), claim(theirs, 'Other')] })).toEqual(['added']);
+  });
+
+  test('elsewhere in the account is counted, and listed on request', () => {
+    const held = [reads, grant(other, on.table('hr.staff'))];
+    expect(drift([reads], held)).toMatchObject({ findings: [], elsewhere: 1 });
+    expect(kinds([reads], held, {}, { all: true })).toEqual(['added']);
+  });
+});
+
+describe('between the code and the deploy', () => {
+  test('what is not deployed yet is told apart from what was taken away', () => {
+    expect(drift([reads], [], { claims: [] }).findings).toMatchObject([{ kind: 'missing', fix: 'Deploy Lake.', steps: [] }]);
+    expect(drift([reads], []).findings).toMatchObject([{ kind: 'missing', fix: expect.stringMatching(/reassert/), steps: [{ action: 'add' }] }]);
+  });
+
+  test('a withdrawn grant is reported once', () => {
+    const writes = grant(analyst, orders, ['INSERT', 'SELECT']);
+    expect(drift([reads], [writes], { claims: [claim([writes])] }).findings).toMatchObject([{ kind: 'withdrawn', message: expect.stringMatching(/of INSERT on/) }]);
+  });
+
+  test("without templates, the ledger's claims are what is declared", () => {
+    expect(findDrift(NO_TEMPLATES, [liveLake([], { claims: [claim([reads])] })], []).findings).toMatchObject([{ kind: 'missing', declaredIn: 'Lake' }]);
+  });
+});
+
+describe('offboarded', () => {
+  const elsewhere = grant(other, on.table('hr.staff'));
+
+  test('a deleted role, anywhere in the account', () => {
+    const held = [reads, elsewhere, settings({ admins: [other] }), optIn(other, orders)];
+    expect(kinds([reads], held, { identities: [{ principal: analyst }] })).toEqual(['offboarded', 'offboarded', 'offboarded']);
+  });
+
+  test('no role is called deleted when IAM could not be listed', () => {
+    expect(kinds([reads], [reads], { identities: [], gaps: [{ part: 'identities', reason: 'denied' }] })).toEqual([]);
+  });
+
+  test('a principal that leaves the code keeps what it was given by hand', () => {
+    const claims = [claim([reads, grant(other, orders)])];
+    expect(drift([reads], [reads, grant(other, orders), elsewhere], { claims }).findings).toMatchObject([
+      { kind: 'offboarded', message: expect.stringMatching(/hr\.staff .* is no longer in the templates/) }, { kind: 'withdrawn' },
+    ]);
+  });
+
+  test('a named one that is still declared is fixed in the code', () => {
+    expect(drift([reads], [reads], {}, { offboarded: new Set([analyst]) }).findings)
+      .toMatchObject([{ kind: 'offboarded', declaredIn: 'Lake/Statements', steps: [] }]);
+  });
+});
+
+describe('taxonomies', () => {
+  const accounts = (here: Statement[], there: Statement[], declared: boolean, all = false) => findDrift(NO_TEMPLATES, [
+    liveLake(here, { claims: [claim([tag('a')])] }), liveLake(there, { account: RECIPIENT, claims: declared ? [claim(there)] : [] }),
+  ], [], { all }).findings;
+
+  test('a value that one account lacks is reported there', () => {
+    expect(accounts([tag('a')], [tag('a', 'b')], false))
+      .toMatchObject([{ kind: 'taxonomy', account: OWNER, steps: [{ action: 'extend', statement: tag('b') }] }]);
+  });
+
+  test('a difference that the stacks declare is listed only on request, and an account without tags never', () => {
+    expect(accounts([tag('a')], [tag('a', 'b')], true)).toEqual([]);
+    expect(accounts([tag('a')], [tag('a', 'b')], true, true)).toHaveLength(1);
+    expect(accounts([tag('a')], [], true, true)).toEqual([]);
+  });
+});
+
+describe('IAMAllowedPrincipals', () => {
+  const byTag = [...assign('sales', { tier: 'a' }), ...assign('sales.orders.email', { tier: 'b' }), grant(analyst, on.tags({ tier: 'a' }))];
+  const byFilter = [filter('sales.orders', 'f', "id = 'a'"), grant(analyst, on.filter('sales.orders', 'f'))];
+
+  test.each<[string, Statement[], Statement[]]>([
+    ['a column list', [someColumns], [someColumns]],
+    ['a column list that reads back as all columns', [someColumns], [reads]],
+    ['a filter', byFilter, byFilter],
+    ["a column's tag", byTag, byTag],
+    ['an enforcement', [{ kind: 'enforcement', target: on.database('sales') }], []],
+  ])('voids %s', (_, declared, held) => {
+    expect(drift(declared, [...held, open]).findings).toMatchObject([{ kind: 'voided', steps: [{ action: 'remove', statement: open }] }]);
+  });
+
+  test('voids nothing where the grants restrict nothing', () => {
+    expect(kinds([reads], [reads, open])).toEqual([]);
+  });
+});
+
+test('what could not be read is never called missing, and never passes for no drift', () => {
+  expect(drift([reads], [], { gaps: [{ part: 'grants', reason: 'denied' }] })).toMatchObject({ findings: [], uncompared: [{ reason: 'denied' }] });
+  expect(findDrift(estateOf(reads), [liveLake([], { account: RECIPIENT })], STACKS).uncompared).toMatchObject([{ account: OWNER }]);
+});
