@@ -45,7 +45,7 @@ export interface ProviderProperties {
   /** Either this or `Asset`, whose file holds the same list. */
   readonly Statements?: readonly unknown[];
   readonly Asset?: StatementsAsset;
-  /** When this changes, every statement is applied again, whatever the ledger says. */
+  /** When this gets a new value, every statement is applied again, whatever the ledger says. */
   readonly Reassert?: string;
   /** The stack's AWS::LakeFormation resources. Never read: it makes CloudFormation call the provider in a deploy that drops one. */
   readonly Natives?: readonly string[];

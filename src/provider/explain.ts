@@ -1,7 +1,6 @@
 import { targetOf } from './service/absence';
 import { isInCatalog } from './service/catalog';
 import { DENIED, EntryError, Interruption, INVALID_PRINCIPAL, NO_SUCH_COLUMN, NOT_FOUND, Refusal, says } from './service/errors';
-import { callerArn } from './service/identities';
 import { listLocations } from './service/locations';
 import type { Session } from './service/session';
 import { getSettings, identifiers } from './service/settings';
@@ -41,7 +40,7 @@ export async function explain(session: Session, error: unknown, verb: string, ab
 
 /** Lake Formation answers alike whether something is missing or forbidden, so both are looked up. */
 async function diagnose(session: Session, statement: Statement): Promise<string> {
-  const role = await callerArn(session.aws);
+  const role = await session.ownArn();
   if (!identifiers((await getSettings(session.aws)).DataLakeAdmins).includes(role)) {
     return `The provider's role ${role} is not a data lake admin. Make it one, or let the DataLake manage the settings.`;
   }

@@ -38,7 +38,7 @@ const HAND_OVER_MARGIN = 120_000;
 
 /** One run of the function, on one CloudFormation request. */
 export class Invocation {
-  /** For the ledger and for tidying up, which must go on when time has run out. */
+  /** For the ledger and the hand-over, which must go on when time has run out. */
   private readonly aws: Aws;
   private readonly session: Session;
   private readonly lock: Lock;
@@ -101,14 +101,12 @@ export class Invocation {
   private async work(ledger: Ledger, owner: Owner, stack: StackState, settled: boolean, progress: Progress): Promise<Answer | undefined> {
     const { event, session } = this;
     const request = owner.requests.at(-1)!;
+    session.loans = owner.loans ??= [];
+    session.beforeLoan = () => ledger.saveOwner(owner);
     try {
-      try {
-        const goal = owner.state === 'undoing' ? 'undo' : await declarationOf(session, event, owner, stack);
-        if (goal === 'undo') session.log('Putting back what the last deploy found');
-        await reconcile({ session, ledger, owner, goal, settled }, progress);
-      } finally {
-        await session.close(this.aws);
-      }
+      const goal = owner.state === 'undoing' ? 'undo' : await declarationOf(session, event, owner, stack);
+      if (goal === 'undo') session.log('Putting back what the last deploy found');
+      await reconcile({ session, ledger, owner, goal, settled }, progress);
     } catch (error) {
       if (error instanceof LostLock) throw error;
       if (error instanceof Interruption) {
@@ -116,6 +114,7 @@ export class Invocation {
         return this.invokeNext({ progress, lockToken: await this.lock.handOver() });
       }
       request.answer = failure(error);
+      await session.returnLoans().catch(() => session.log('What the provider granted itself is revoked by its next request'));
       await ledger.saveOwner(owner).catch((unsaved) => session.log(`The failure was not recorded: ${unsaved}`));
       return request.answer;
     }

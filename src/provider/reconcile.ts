@@ -50,6 +50,7 @@ export async function reconcile(job: Job, progress: Progress = startOfWork()): P
     Object.assign(progress, startOfWork(), { late: true });
   }
   await runRound(job, claimant, progress);
+  await job.session.returnLoans();
   for (const [, entry] of claimant.pending()) claimant.settle(entry);
   await job.ledger.save();
 }
@@ -69,6 +70,7 @@ async function runRound(job: Job, claimant: Claimant, progress: Progress): Promi
   const pending = sortedBy(claimant.pending(), ([key]) => key).map(([, entry]) => entry).filter((entry) => late || !kindOfEntry(entry)?.late);
   const byKind = groupBy(pending, kindOfEntry);
   if (byKind.has(undefined)) throw new Refusal('A later release of cdk-lake-governance left work unfinished here. Deploy with that release.');
+  if (!progress.checked && pending.some(({ seen }) => seen === undefined)) session.log(`Reading the account for ${pending.length} changes`);
   for (const kind of kinds) await observe(session, claimant, kind, byKind.get(kind) ?? []);
 
   const situation = situationOf(job, pending);

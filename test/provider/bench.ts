@@ -66,11 +66,11 @@ export class Stack {
   }
 
   /** Creates or updates, and gives the reason if that fails. */
-  async attempt(statements: readonly Statement[], more: object = {}): Promise<string | undefined> {
+  async attempt(statements: readonly Statement[], more: object = {}, createdIn = 'CREATE_IN_PROGRESS'): Promise<string | undefined> {
     const Statements = statements.map((statement) => toStored(statement, this.bench.account));
     this.previous = this.current;
     this.current = JSON.parse(JSON.stringify({ Version: PROPERTIES_VERSION, Catalog: this.bench.account, Statements, ...more }));
-    return (await (this.previous ? this.send('Update', 'UPDATE_IN_PROGRESS') : this.send('Create', 'CREATE_IN_PROGRESS'))).Reason;
+    return (await (this.previous ? this.send('Update', 'UPDATE_IN_PROGRESS') : this.send('Create', createdIn))).Reason;
   }
 
   async deploy(...statements: (Statement | readonly Statement[])[]): Promise<void> {

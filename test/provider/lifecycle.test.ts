@@ -104,6 +104,13 @@ describe('faults', () => {
     expect(grants()).toEqual([]);
   });
 
+  test('what a killed invocation had granted itself is given back', async () => {
+    bench.console.put(level);
+    killCaller(bench.aws, 'GrantPermissions', 'after');
+    await stack.deploy(assign('sales.orders', { level: 'pii' }));
+    expect(bench.console.describe('assignment', 'grant')).toEqual(['the tag level=pii on table sales.orders']);
+  });
+
   test('a deploy that may not write at all is rolled back', async () => {
     await stack.deploy(read);
     failCalls(bench.aws, /^Batch(Grant|Revoke)/, ERRORS.forbidden, Infinity);
@@ -172,6 +179,12 @@ describe('moving in from native resources', () => {
     const reason = await stack.attempt([read]);
     expect(reason ?? 'goes ahead').toMatch(outcome);
     expect(grants()).toEqual(reason ? [] : READ);
+  });
+
+  test('a new lake changes no setting while native resources are about to be deleted', async () => {
+    Object.assign(stack.state, { resources: new Map([['Old', nativeGrant(analyst)]]), changeSet: removal('Delete') });
+    expect(await stack.attempt([settings({ admins: [analyst] })], {}, 'UPDATE_IN_PROGRESS')).toMatch(/removes Old/);
+    expect(bench.takeWrites()).toEqual([]);
   });
 
   test('what a native resource has taken over stays when ours goes', async () => {

@@ -135,7 +135,8 @@ describe.each([['one', DEFAULT_READING], ['the other', OTHER_READING]])('under %
       bench.takeWrites();
       const widened = ['sales', 'sales.orders'].flatMap((name) => assign(name, { level: 'public' }));
       await stack.deploy(level, widened, assign('sales.orders.email', { level: 'pii' }));
-      const order = bench.aws.writes().filter(({ error, input }) => !error && !input.Principal).map(({ input }) => Object.keys(input.Resource ?? input)[0]);
+      const declared = bench.aws.writes().filter(({ error, input }) => !error && !input.Principal);
+      const order = declared.map(({ input }) => Object.keys(input.Resource ?? input)[0]);
       expect(order).toEqual(['Entries', 'TableWithColumns', 'Table', 'Database']);
     });
 
@@ -229,6 +230,14 @@ describe.each([['one', DEFAULT_READING], ['the other', OTHER_READING]])('under %
       expect(bench.console.lake.settings.Parameters).toEqual({ CROSS_ACCOUNT_VERSION: '4', SET_CONTEXT: 'TRUE' });
     });
 
+    test('a provider that has just made itself an admin still sees what was there before', async () => {
+      bench.withTables().console.put(grant(analyst, orders)).lake.settings.DataLakeAdmins = [];
+      await bench.stack('Lake').deploy(settings({ admins: [bench.role] }));
+      await stack.deploy(grant(analyst, orders));
+      await stack.rollBack();
+      expect(account('grant')).toEqual(['the grant of SELECT on table sales.orders to analyst']);
+    });
+
     test('a rollback puts the defaults back', async () => {
       const before = currentSettings();
       await stack.deploy(settings({ admins: [analyst], defaultPermissions: 'none' }));
@@ -280,6 +289,14 @@ describe.each([['one', DEFAULT_READING], ['the other', OTHER_READING]])('under %
       expect(await stack.attempt([registered(), grant(analyst, orders), { kind: 'enforcement', target: orders }]))
         .toMatch(/open to IAMAllowedPrincipals: table sales.refunds\. Either register the location in hybrid mode, or call enforce/);
       expect(bench.takeWrites()).toEqual([]);
+    });
+
+    test('nor over a table that was opened again after its enforcement', async () => {
+      await stack.deploy(enforce);
+      bench.console.put(grant(IAM_ALLOWED_PRINCIPALS, orders, ['ALL']));
+      expect(await stack.attempt([enforce, registered()])).toMatch(/table sales.orders\. They were opened after/);
+      expect(account('location')).toEqual([]);
+      expect(await stack.attempt([enforce, registered()], { Reassert: 'now' })).toBeUndefined();
     });
 
     test('an opt-in by tag reaches the tables that the same deploy tags, and goes only with an opt-out', async () => {

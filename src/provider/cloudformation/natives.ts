@@ -1,6 +1,6 @@
 import { DescribeChangeSetCommand, GetTemplateCommand, paginateListStackResources } from '@aws-sdk/client-cloudformation';
 import { coverageOf } from './native-coverage';
-import type { Coverage, NativeResource } from './native-coverage';
+import type { NativeResource } from './native-coverage';
 import { describeStatement } from '../../model/describe';
 import { shortList } from '../../model/near-miss';
 import type { Statement } from '../../model/statements';
@@ -41,19 +41,22 @@ export function takenOverBy({ staying }: Natives, account: string): (atom: State
   return (atom) => coverages.some(({ covers }) => covers(atom));
 }
 
-/** Refuses a deploy whose clean-up would revoke or remove what the statements declare. */
-export async function checkCleanUp(session: Session, { leaving }: Natives, statements: readonly Statement[], changeSetId?: string): Promise<void> {
-  const overlap = ({ breaks }: Coverage): Statement | undefined => statements.find(breaks);
+/**
+ * Refuses a deploy whose clean-up would revoke or remove what the statements declare.
+ * Without `statements`, every native resource is taken to be declared again.
+ */
+export async function checkCleanUp(session: Session, { leaving }: Natives, changeSetId?: string, statements?: readonly Statement[]): Promise<void> {
   const overlapping = leaving.flatMap((native) => {
-    const statement = overlap(coverageOf(native, session.account));
-    return statement ? { native, statement } : [];
+    const statement = statements?.find(coverageOf(native, session.account).breaks);
+    return statement || !statements ? { native, statement } : [];
   });
   if (overlapping.length === 0) return;
   const retained = await retainedBy(session, changeSetId);
   const doomed = overlapping.filter(({ native }) => !retained?.has(native.logicalId));
   if (doomed.length === 0) return;
+  const { statement } = doomed[0];
   throw new Refusal(`Nothing was changed. This deploy removes ${shortList(doomed.map(({ native }) => native.logicalId))} from the stack, and `
-    + `CloudFormation's clean-up would then undo what is still declared, such as ${describeStatement(doomed[0].statement)}. `
+    + `CloudFormation's clean-up would then undo what is still declared${statement ? `, such as ${describeStatement(statement)}` : ''}. `
     + 'First deploy those resources with DeletionPolicy Retain (RemovalPolicy.RETAIN), then make this change. '
     + (retained ? '' : 'Make it through a change set, as cdk deploy does by default: only that shows the provider what is retained. ')
     + 'If they are meant to go, remove them in a deploy that declares nothing in their place.');

@@ -63,10 +63,12 @@ export function finishRequest(owner: Owner, event: Event): Owner {
 export async function declarationOf(session: Session, event: Event, owner: Owner, stack: StackState): Promise<Declaration> {
   const deleting = event.RequestType === 'Delete';
   const statements = deleting ? [] : await statementsOf(session, propertiesOf(event));
-  const reassert = propertiesOf(event).Reassert !== owner.reassert;
+  const reassert = ![undefined, owner.reassert].includes(propertiesOf(event).Reassert);
   if (!stack.status.startsWith('UPDATE') || stack.rollingBack) return { statements, deleting, reassert };
   const natives = await readNatives(session, event.StackId);
-  await checkCleanUp(session, natives, statements, stack.changeSetId);
+  // A new lake's settings come before the stack's other statements, which this request does not show.
+  const isNewLake = event.RequestType === 'Create' && statements.some(({ kind }) => kind === 'settings');
+  await checkCleanUp(session, natives, stack.changeSetId, isNewLake ? undefined : statements);
   return { statements, deleting, reassert, isTakenOver: takenOverBy(natives, session.account) };
 }
 

@@ -5,7 +5,6 @@ import type { Target } from '../../model/targets';
 import { CONCURRENCY } from '../../model/workload';
 import type { Probe, Situation, Step } from '../kind';
 import { NOT_FOUND, unless } from '../service/errors';
-import { callerArn } from '../service/identities';
 import { grantsOn } from '../service/permissions';
 import type { Session } from '../service/session';
 import { eachAtOnce } from '../service/timing';
@@ -28,7 +27,7 @@ export function undefineStep(
     const holders = [];
     for (const target of through) holders.push(...(await grantsOn(session, target)).map(({ principal }) => principal));
     const others = holders.filter((principal) => !revoked.includes(principal));
-    const self = others.length > 0 ? await callerArn(session.aws) : undefined;
+    const self = others.length > 0 ? await session.ownArn() : undefined;
     return others.some((principal) => principal !== self);
   };
   return {

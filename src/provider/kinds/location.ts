@@ -4,14 +4,14 @@ import { describeTarget } from '../../model/describe';
 import { isWithin } from '../../model/names';
 import { shortList } from '../../model/near-miss';
 import { ofKind } from '../../model/statements';
-import type { LocationFlag, LocationStatement } from '../../model/statements';
+import type { EnforcementStatement, LocationFlag, LocationStatement } from '../../model/statements';
 import { databaseOf, targetKey } from '../../model/targets';
 import { CONCURRENCY } from '../../model/workload';
 import { same } from '../kind';
-import type { Change, Kind, Situation, Step } from '../kind';
+import type { Change, Kind, Step } from '../kind';
 import { listDatabases, listTables, pathOfArn } from '../service/catalog';
 import type { ListedTable } from '../service/catalog';
-import { ALREADY_EXISTS, NOT_FOUND, Refusal, says, unless } from '../service/errors';
+import { ALREADY_EXISTS, NOT_FOUND, NotYet, Refusal, says, unless } from '../service/errors';
 import { principalExists } from '../service/identities';
 import { getLocation } from '../service/locations';
 import { openToIam } from '../service/permissions';
@@ -77,14 +77,18 @@ function stepOf(change: LocationChange): Step {
   };
 }
 
-/** In Lake Formation mode, credentials for a table that is open to IAMAllowedPrincipals go to anyone who may call GetDataAccess. */
-async function checkExposure(changes: readonly LocationChange[], { declared }: Situation, session: Session): Promise<void> {
-  const paths = changes.flatMap(({ from, to, claims }) => {
-    const startsVending = claims.length > 0 && !has(to, 'hybrid') && (!from || has(from, 'hybrid'));
-    return startsVending ? pathOfArn(to!.arn) ?? [] : [];
+/** The S3 paths for which Lake Formation is about to vend credentials to all. */
+function newlyVended(changes: readonly LocationChange[]): string[] {
+  return changes.flatMap(({ from, to, claims }) => {
+    const starts = claims.length > 0 && !has(to, 'hybrid') && (!from || has(from, 'hybrid'));
+    return starts ? pathOfArn(to!.arn) ?? [] : [];
   });
-  if (paths.length === 0) return;
-  const enforced = new Set(ofKind(declared, 'enforcement').map(({ target }) => targetKey(target)));
+}
+
+/** In Lake Formation mode, credentials for a table that is open to IAMAllowedPrincipals go to anyone who may call GetDataAccess. */
+async function exposure(session: Session, paths: readonly string[], enforcements: readonly EnforcementStatement[]): Promise<string | undefined> {
+  if (paths.length === 0) return undefined;
+  const enforced = new Set(enforcements.map(({ target }) => targetKey(target)));
   const pathOver = (table: ListedTable): string | undefined => paths.find((path) => table.path && isWithin(table.path, path));
   // GetEffectivePermissionsForPath would be one call, but it omits the tables of an encrypted catalog.
   const databases = (await listDatabases(session.aws, session.account)).filter((database) => !enforced.has(targetKey(databaseOf(database))));
@@ -94,17 +98,33 @@ async function checkExposure(changes: readonly LocationChange[], { declared }: S
     covered.push(tables.filter((table) => !table.isLink && pathOver(table) && !enforced.has(targetKey(table.target))));
   });
   const open = await openToIam(session, covered.flat());
-  if (open.length === 0) return;
-  throw new Refusal(`Registering s3://${pathOver(open[0])} in Lake Formation mode would expose tables that are still open to IAMAllowedPrincipals: `
-    + `${shortList(open.map(({ target }) => describeTarget(target)).sort())}. `
-    + 'Either register the location in hybrid mode, or call enforce() on those tables or their databases.');
+  if (open.length === 0) return undefined;
+  return `Registering s3://${pathOver(open[0])} in Lake Formation mode would expose tables that are still open to IAMAllowedPrincipals: `
+    + `${shortList(open.map(({ target }) => describeTarget(target)).sort())}.`;
+}
+
+/** Enforcement that an earlier deploy applied may have been undone since, so the tables are looked at again just before. */
+async function checkEnforced(session: Session, paths: readonly string[]): Promise<void> {
+  const problem = await exposure(session, paths, []);
+  if (!problem) return;
+  throw new NotYet(`${problem} They were opened after they were enforced. `
+    + 'Deploy with -c cdk-lake-governance:reassert=<a new value>, or register in hybrid mode.', 30);
 }
 
 export const locations: Kind<LocationStatement> = {
   observe: (probes, { aws }) => observeEach(probes, ({ arn }) => getLocation(aws, arn)),
   // Whoever registered it before us may still depend on it.
   afterWithdrawal: ({ found }) => found,
-  check: checkExposure,
-  // One at a time: concurrent registrations overwrite each other in the service-linked role's policy.
-  plan: (changes) => changes.filter(({ from, to }) => !isAlike(from, to)).map(stepOf),
+
+  async check(changes, { declared }, session) {
+    const problem = await exposure(session, newlyVended(changes), ofKind(declared, 'enforcement'));
+    if (problem) throw new Refusal(`${problem} Either register the location in hybrid mode, or call enforce() on those tables or their databases.`);
+  },
+
+  plan(changes, { declared }) {
+    // One at a time: concurrent registrations overwrite each other in the service-linked role's policy.
+    const steps = changes.filter(({ from, to }) => !isAlike(from, to)).map(stepOf);
+    if (steps.length === 0 || ofKind(declared, 'enforcement').length === 0) return steps;
+    return [{ ...steps[0], phase: 'register', run: (session) => checkEnforced(session, newlyVended(changes)) }, ...steps];
+  },
 };

@@ -132,6 +132,12 @@ function staleAdminError(stale: readonly string[], changes: readonly Change<Sett
     + 'to the settings until it is gone. Remove it in the Lake Formation console, under Administrative roles and tasks, and deploy again.');
 }
 
+/** Until its own admin status applies, listings hide from the provider what it would have to adopt. Only an admin can make this grant. */
+async function awaitAdminRights(session: Session, newAdmins: readonly string[]): Promise<void> {
+  if (newAdmins.length === 0 || !newAdmins.includes(await session.ownArn())) return;
+  await session.borrow('CREATE_LF_TAG_EXPRESSION', { kind: 'catalog', catalog: session.account });
+}
+
 export const settings: Kind<Setting> = {
   split: (statements) => statements.flatMap(atomsOf),
   key: (atom) => (atom.of || atom.part ? keyOf(atom.kind, atom.of ?? atom.part) : keyOf(atom)),
@@ -151,6 +157,11 @@ export const settings: Kind<Setting> = {
   plan(changes, { undoing, declared }) {
     if (changes.length === 0) return [];
     const mustFinish = undoing || declared.length === 0;
-    return [{ phase: 'settings', verb: 'apply', statement: changes[0].subject, run: (session) => write(session, changes, mustFinish) }];
+    const step = { phase: 'settings', verb: 'apply', statement: changes[0].subject } as const;
+    const newAdmins = changes.flatMap(({ from, to }) => (from ? [] : to?.admins ?? []));
+    return [
+      { ...step, run: (session) => write(session, changes, mustFinish) },
+      { ...step, run: (session) => awaitAdminRights(session, newAdmins) },
+    ];
   },
 };

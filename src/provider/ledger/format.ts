@@ -2,7 +2,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { paginateQuery } from '@aws-sdk/client-dynamodb';
 import type { AttributeValue } from '@aws-sdk/client-dynamodb';
 import { LEDGER_KEYS } from '../../model/properties';
-import type { Statement } from '../../model/statements';
+import type { GrantStatement, Statement } from '../../model/statements';
 import { allOf } from '../service/aws';
 import type { Aws } from '../service/aws';
 import { Refusal } from '../service/errors';
@@ -64,6 +64,8 @@ export interface Owner {
   base: string | null;
   state: 'applying' | 'undoing' | 'done';
   reassert?: string;
+  /** What the provider has granted its own role for this owner's work, and not yet revoked. */
+  loans?: GrantStatement[];
   /** The latest few, oldest first. */
   requests: RequestRecord[];
 }

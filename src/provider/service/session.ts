@@ -3,36 +3,43 @@ import type { Aws } from './aws';
 import { unless } from './errors';
 import { callerArn } from './identities';
 import { toApiGrant } from './permissions';
-import { getOrCreate, keyOf } from '../../model/collections';
+import { keyOf } from '../../model/collections';
 import type { GrantStatement } from '../../model/statements';
 import type { Target } from '../../model/targets';
 
 /** An admin at work in one account. */
 export class Session {
-  private readonly loans = new Map<string, Promise<GrantStatement>>();
+  /** What it has granted itself, and must give back. */
+  loans: GrantStatement[] = [];
+  /** Runs before each new loan is taken, so that it can be recorded for whoever finishes the work. */
+  beforeLoan?: () => Promise<void>;
+  private self?: string;
+  private borrowing: Promise<unknown> = Promise.resolve();
 
   constructor(readonly aws: Aws, readonly account: string, readonly log: (message: string) => void) {}
 
-  /** An admin may grant itself anything, but holds little: it cannot even assign a tag that someone else created. */
-  async borrow(permission: string, target: Target): Promise<void> {
-    const key = keyOf(permission, target);
-    try {
-      await getOrCreate(this.loans, key, async () => {
-        const grant: GrantStatement = { kind: 'grant', principal: await callerArn(this.aws), target, permissions: [permission], grantable: [] };
-        await this.aws.lakeFormation.send(new GrantPermissionsCommand(toApiGrant(grant)));
-        return grant;
-      });
-    } catch (error) {
-      this.loans.delete(key);
-      throw error;
-    }
+  async ownArn(): Promise<string> {
+    return this.self ??= await callerArn(this.aws);
   }
 
-  /** Revokes what was borrowed. */
-  async close(aws: Aws = this.aws): Promise<void> {
-    for (const [key, loan] of this.loans) {
-      await unless(aws.lakeFormation.send(new RevokePermissionsCommand(toApiGrant(await loan))), /^(InvalidInput|EntityNotFound|AccessDenied)/);
-      this.loans.delete(key);
+  /** An admin may grant itself anything, but holds little: it cannot even assign a tag that someone else created. */
+  async borrow(permission: string, target: Target): Promise<void> {
+    const take = async (): Promise<void> => {
+      const grant: GrantStatement = { kind: 'grant', principal: await this.ownArn(), target, permissions: [permission], grantable: [] };
+      if (!this.loans.some((loan) => keyOf(loan) === keyOf(grant))) {
+        this.loans.push(grant);
+        await this.beforeLoan?.();
+      }
+      await this.aws.lakeFormation.send(new GrantPermissionsCommand(toApiGrant(grant)));
+    };
+    // One at a time, since grants to one principal collide.
+    await (this.borrowing = this.borrowing.then(take, take));
+  }
+
+  async returnLoans(): Promise<void> {
+    for (const loan of [...this.loans]) {
+      await unless(this.aws.lakeFormation.send(new RevokePermissionsCommand(toApiGrant(loan))), /^(InvalidInput|EntityNotFound|AccessDenied)/);
+      this.loans.shift();
     }
   }
 }

@@ -12,7 +12,7 @@ import { fromApiExpression, toApiExpression } from '../../model/api-resource';
 import { normalize } from '../../model/merge';
 import { fold } from '../../model/names';
 import type { AssignmentStatement, ExpressionStatement } from '../../model/statements';
-import { accountOfCatalog, ANY_VALUE, tableOf } from '../../model/targets';
+import { accountOfCatalog, ANY_VALUE, databaseOf, tableOf } from '../../model/targets';
 import type { ColumnTarget, DatabaseTarget, TableTarget, TagExpression, TaggableTarget, TagPolicyTarget } from '../../model/targets';
 
 /** Undefined when there is no such key. */
@@ -71,7 +71,7 @@ export async function writeAssignments(session: Session, action: 'add' | 'remove
       for (const key of named.length > 0 ? named : byKey.keys()) await session.borrow('ASSOCIATE', { kind: 'tag', catalog, key, values: [ANY_VALUE] });
     } else if (says(error, /Required ALTER/i)) {
       const { target } = assignments[0];
-      await session.borrow('ALTER', target.kind === 'column' ? tableOf(target) : target);
+      await session.borrow('ALTER', target.kind === 'database' ? target : { ...databaseOf(target), kind: 'allTables' });
     }
     throw error;
   }
