@@ -102,12 +102,15 @@ export interface Lake {
 export interface Unknown {
   readonly reason: string;
   readonly origin?: Origin;
-  /** What it may touch. An absent field means any, and an empty `database` means none. */
+  /** What it may touch. An absent field means any. */
   readonly account?: string;
   readonly principal?: string;
   readonly database?: string;
   readonly table?: string;
 }
+
+/** As the `database` of an `Unknown`: it bears on no table's access. */
+export const NO_DATABASE = '';
 
 export interface Estate {
   readonly lakes: readonly Lake[];

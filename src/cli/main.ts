@@ -1,4 +1,5 @@
 import type { Io } from './command';
+import { terminalLines } from './output/text';
 import { run } from './run';
 import { InputError } from '../analysis/input-error';
 
@@ -11,7 +12,7 @@ let readerHasLeft = false;
 const io: Io = {
   stdout: (text) => new Promise((resolve, reject) => {
     if (readerHasLeft) return resolve();
-    process.stdout.write(text, (error?: NodeJS.ErrnoException | null) => {
+    process.stdout.write(process.stdout.isTTY ? terminalLines(text) : text, (error?: NodeJS.ErrnoException | null) => {
       // `lakegov access | head` is no error, and keeps its exit code.
       readerHasLeft = error?.code === 'EPIPE';
       if (error && !readerHasLeft) reject(new InputError(`cannot write the output: ${error.message}.`));

@@ -7,7 +7,7 @@ import type { ReadOptions, Source, SourcedEstate } from '../analysis/read';
 import { suggest } from '../model/near-miss';
 import { isAccountId } from '../model/principals';
 
-const DEFAULT_SOURCE = 'cdk.out';
+export const DEFAULT_SOURCE = 'cdk.out';
 
 /** The options of every command that reads sources. */
 export const SOURCE_OPTIONS: Options = {
@@ -56,15 +56,24 @@ export function load(paths: readonly string[]): Source[] {
 }
 
 export function readOptions(args: Arguments): ReadOptions {
-  // The console shows an account id as 1111-2222-3333.
-  const account = args.value('account')?.replace(/^(\d{4})-(\d{4})-(\d{4})$/, '$1$2$3');
-  if (account !== undefined && !isAccountId(account)) throw new InputError(`--account is '${account}'. An account id has 12 digits.`);
-  const region = args.value('region');
-  if (region !== undefined && !/^[a-z]+(-[a-z]+)+-\d+$/.test(region)) throw new InputError(`--region is '${region}'. Give a name such as eu-west-1.`);
+  const [account] = args.values('account').map(accountOption);
+  const [region] = args.values('region').map(regionOption);
   const parameters = new Map(args.values('parameter').map((pair) => {
     const at = pair.indexOf('=');
     if (at < 1) throw new InputError(`--parameter is '${pair}'. Write it as KEY=VALUE.`);
     return [pair.slice(0, at), pair.slice(at + 1)];
   }));
   return { account, region, parameters };
+}
+
+export function accountOption(given: string): string {
+  // The console shows an account id as 1111-2222-3333.
+  const account = given.replace(/^(\d{4})-(\d{4})-(\d{4})$/, '$1$2$3');
+  if (!isAccountId(account)) throw new InputError(`--account is '${account}'. An account id has 12 digits.`);
+  return account;
+}
+
+export function regionOption(region: string): string {
+  if (!/^[a-z]+(-[a-z]+)+-\d+$/.test(region)) throw new InputError(`--region is '${region}'. Give a name such as eu-west-1.`);
+  return region;
 }

@@ -1,3 +1,4 @@
+import { lazyFields } from './lazy';
 import { opensToIam } from './native';
 import type { TemplateResource } from './resource';
 import { asList, asText, dig, field, isTrue } from './values';
@@ -49,12 +50,14 @@ function readGlueDatabase(resource: TemplateResource): Database {
 
 const ICEBERG = ['OpenTableFormatInput', 'IcebergInput', 'IcebergTableInput'];
 
+/** Most questions are about a few tables, and columns are most of a template. */
+const withSchema = lazyFields<Pick<Table, 'schema'>>('schema');
+
 function readGlueTable(resource: TemplateResource): Table {
   const target = linkTarget(resource, 'TableInput', 'TargetTable');
   const location = resource.optionalText('TableInput', 'StorageDescriptor', 'Location') ?? resource.optionalText(...ICEBERG, 'Location');
   const isView = resource.get('TableInput', 'TableType') === 'VIRTUAL_VIEW' || isTrue(resource.get('TableInput', 'Parameters', 'presto_view'));
-  let schema: TableSchema | null | undefined;
-  return {
+  return withSchema({
     catalog: catalogOf(resource),
     database: fold(resource.text('DatabaseName')),
     table: fold(resource.ref()),
@@ -62,12 +65,7 @@ function readGlueTable(resource: TemplateResource): Table {
     location: s3Arn(resource, location),
     link: target && { ...target, table: fold(resource.text('TableInput', 'TargetTable', 'Name')) },
     view: resource.get('TableInput', 'ViewDefinition') ? 'catalog' : isView ? 'athena' : undefined,
-    // Most questions are about a few tables, and columns are most of a template.
-    get schema(): TableSchema | undefined {
-      if (schema === undefined) schema = resource.locating(() => glueSchema(resource)) ?? null;
-      return schema ?? undefined;
-    },
-  };
+  } as const, () => ({ schema: resource.locating(() => glueSchema(resource)) }));
 }
 
 function glueSchema(resource: TemplateResource): TableSchema | undefined {

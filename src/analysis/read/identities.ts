@@ -1,3 +1,4 @@
+import { lazyFields } from './lazy';
 import { readPolicy } from './policy';
 import type { TemplateResource } from './resource';
 import { asList, asText, asTexts, dig, isFields } from './values';
@@ -61,61 +62,45 @@ export function readIdentities(resources: readonly TemplateResource[], named: ()
     byName ??= groupBy(new Set(named()), (arn) => keyOf(/:iam::(.*):(role|user)\/(?:[^$]*\/)?([^/]+)$/.exec(arn)?.slice(1)));
     return byName.get(keyOf([account, kind, name]))?.[0] ?? `arn:${attached[0].stack.partition}:iam::${account}:${kind}/${name}`;
   };
-  return Array.from(holders.values(), (holder) => [
-    holder.definition ?? holder.attached[0],
-    new LazyIdentity(holder, managedPolicies).as(holder.definition?.attribute('Arn') ?? existingArn(holder)),
-  ]);
+  return Array.from(holders.values(), (holder) => {
+    const principal = holder.definition?.attribute('Arn') ?? existingArn(holder);
+    const identity = withDetails({ principal, names: shortNames(holder) }, () => readDetails(holder, managedPolicies));
+    return [holder.definition ?? holder.attached[0], identity];
+  });
 }
 
 interface Details {
   readonly tags: Map<string, string>;
   readonly policies: IamStatement[];
+  readonly trust?: string;
   complete: boolean;
 }
 
-/** Reads an identity's policies when they are first asked for: most questions are about one principal. */
-class LazyIdentity {
-  private known?: Details;
+/** Most questions are about one principal. */
+const withDetails = lazyFields<Details>('tags', 'policies', 'trust', 'complete');
 
-  constructor(private readonly holder: Holder, private readonly managedPolicies: ReadonlyMap<string, TemplateResource>) {}
+function readDetails({ definition, attached }: Holder, managedPolicies: ReadonlyMap<string, TemplateResource>): Details {
+  const trust = sortedJson(definition?.get('AssumeRolePolicyDocument'));
+  const details: Details = { tags: new Map(), policies: [], trust, complete: definition !== undefined };
+  definition?.locating(() => addDefinition(details, definition, managedPolicies));
+  for (const policy of attached) addPolicy(details, policy, policy.get('PolicyDocument'));
+  return details;
+}
 
-  /** A plain object, which a spread copies whole. */
-  public as(principal: string): Identity {
-    const { holder } = this;
-    const details = (): Details => this.known ??= this.read();
-    return {
-      principal,
-      names: shortNames(holder),
-      get tags(): Details['tags'] { return details().tags; },
-      get policies(): IamStatement[] { return details().policies; },
-      get complete(): boolean { return details().complete; },
-      get trust(): string | undefined { return sortedJson(holder.definition?.get('AssumeRolePolicyDocument')); },
-    };
+function addDefinition(details: Details, definition: TemplateResource, managedPolicies: ReadonlyMap<string, TemplateResource>): void {
+  for (const tag of asList(definition.get('Tags'))) {
+    const key = asText(dig(tag, 'Key'), 'the Key of a tag');
+    if (hasPlaceholder(key)) details.complete = false;
+    else details.tags.set(key, asText(dig(tag, 'Value') ?? '', 'the Value of a tag'));
   }
-
-  private read(): Details {
-    const { definition, attached } = this.holder;
-    const details: Details = { tags: new Map(), policies: [], complete: definition !== undefined };
-    definition?.locating(() => this.readDefinition(definition, details));
-    for (const policy of attached) addPolicy(details, policy, policy.get('PolicyDocument'));
-    return details;
+  for (const policy of asList(definition.get('Policies'))) addPolicy(details, definition, dig(policy, 'PolicyDocument'));
+  for (const arn of asTexts(definition.get('ManagedPolicyArns'), 'ManagedPolicyArns')) {
+    const policy = managedPolicies.get(arn);
+    if (policy) addPolicy(details, policy, policy.get('PolicyDocument'));
+    else if (ADMINISTRATOR.test(arn)) addPolicy(details, definition, { Statement: { Effect: 'Allow', Action: '*', Resource: '*' } });
+    else if (!WITHOUT_DATA_ACCESS.test(arn)) details.complete = false;
   }
-
-  private readDefinition(definition: TemplateResource, details: Details): void {
-    for (const tag of asList(definition.get('Tags'))) {
-      const key = asText(dig(tag, 'Key'), 'the Key of a tag');
-      if (hasPlaceholder(key)) details.complete = false;
-      else details.tags.set(key, asText(dig(tag, 'Value') ?? '', 'the Value of a tag'));
-    }
-    for (const policy of asList(definition.get('Policies'))) addPolicy(details, definition, dig(policy, 'PolicyDocument'));
-    for (const arn of asTexts(definition.get('ManagedPolicyArns'), 'ManagedPolicyArns')) {
-      const policy = this.managedPolicies.get(arn);
-      if (policy) addPolicy(details, policy, policy.get('PolicyDocument'));
-      else if (ADMINISTRATOR.test(arn)) addPolicy(details, definition, { Statement: { Effect: 'Allow', Action: '*', Resource: '*' } });
-      else if (!WITHOUT_DATA_ACCESS.test(arn)) details.complete = false;
-    }
-    if (definition.get('PermissionsBoundary') || asList(definition.get('Groups')).length > 0) details.complete = false;
-  }
+  if (definition.get('PermissionsBoundary') || asList(definition.get('Groups')).length > 0) details.complete = false;
 }
 
 function addPolicy(details: Details, source: TemplateResource, document: unknown): void {

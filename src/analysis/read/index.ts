@@ -22,6 +22,7 @@ export function readEstate(sources: readonly Source[], options: ReadOptions = {}
   return {
     ...combine(templates, live, stacks),
     resources,
+    isPlaceholder: (text) => deployment.placeholders.has(text),
     parts: { templates, live, stacks },
     parameterKeys: deployment.roots.flatMap((stack) => (
       [...Object.keys(stack.section('Parameters')), 'AWS::StackName'].flatMap((name) => parameterKeys(stack, name)))),

@@ -8,6 +8,7 @@ import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
 import type { LocationFlag, SettingsSwitch, Statement } from '../../model/statements';
 import { tableOf } from '../../model/targets';
 import type { TaggableTarget, Target } from '../../model/targets';
+import { NO_DATABASE } from '../estate';
 
 /** Records that a resource does something which cannot be put as a statement. */
 export type Doubt = (reason: string, scope?: { principal?: string; database?: string; table?: string }) => void;
@@ -123,7 +124,7 @@ function readFilter(resource: TemplateResource): Statement[] {
 function switchedOn<Name extends string>(resource: TemplateResource, properties: Record<Name, string>, doubt: Doubt): Name[] {
   return (Object.keys(properties) as Name[]).filter((name) => {
     const value = resource.get(properties[name]);
-    for (const reason of resource.stack.placeholders.reasonsIn(value)) doubt(`${properties[name]} is not known: ${reason}`, { database: '' });
+    for (const reason of resource.stack.placeholders.reasonsIn(value)) doubt(`${properties[name]} is not known: ${reason}`, { database: NO_DATABASE });
     return isTrue(value);
   });
 }

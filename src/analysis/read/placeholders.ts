@@ -11,25 +11,33 @@ const LONGEST_NAME = 300;
  * about it are sure. An `open` one, such as a parameter without a value, could be anything, so what it touches is unknown.
  */
 export class Placeholders {
+  private readonly made = new Set([UNKNOWN_ACCOUNT, UNKNOWN_REGION]);
   private readonly reasons = new Map<string, string>();
   private readonly plainNames = new Set([UNKNOWN_ACCOUNT, UNKNOWN_REGION]);
   private readonly spellings = new Map<string, string>();
   private readonly shortForms = new Map<string, string>();
 
+  /** False for text of the user's that only looks like a placeholder. */
+  public has(text: string): boolean {
+    return this.made.has(text) || this.reasons.has(text);
+  }
+
   public generated(name: string): string {
-    return placeholder(name);
+    const text = placeholder(name);
+    this.made.add(text);
+    return text;
   }
 
   /** A generated value that holds no punctuation but hyphens and underscores. */
   public generatedName(name: string): string {
-    const text = placeholder(name);
+    const text = this.generated(name);
     this.plainNames.add(text);
     return text;
   }
 
   /** A generated ARN that a template may also put together from the generated name. */
   public generatedArn(name: string, spelledOut: string): string {
-    const text = placeholder(name);
+    const text = this.generated(name);
     this.spellings.set(text, spelledOut);
     this.shortForms.set(spelledOut, text);
     return text;

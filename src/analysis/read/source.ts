@@ -83,4 +83,6 @@ export interface SourcedEstate extends Estate {
   readonly parts: { readonly templates: Estate; readonly live: readonly LiveLake[]; readonly stacks: readonly SourceStack[] };
   /** The keys of `ReadOptions.parameters` that some template has a use for. */
   readonly parameterKeys: readonly string[];
+  /** Whether a `${...}` stands for a value, and is not just a user's text. */
+  isPlaceholder(text: string): boolean;
 }

@@ -4,11 +4,10 @@ import type { TemplateResource } from './resource';
 import type { Stack } from './stack';
 import { field } from './values';
 import type { Statement } from '../../model/statements';
+import { NO_DATABASE } from '../estate';
 import type { Unknown } from '../estate';
 
 export type Scope = Pick<Unknown, 'principal' | 'database' | 'table'> & { readonly catalog?: string };
-
-const NO_DATABASE = '';
 
 /** What a statement bears on. */
 export function scopeOf(statement: Statement): Scope {

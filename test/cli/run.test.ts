@@ -1,0 +1,66 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { text } from 'node:stream/consumers';
+import { fileWith, folderWith, lakegov } from './lakegov';
+import { COMMANDS } from '../../src/cli/command-table';
+import { csvLine } from '../../src/cli/output/table';
+import { markdownText, terminalText } from '../../src/cli/output/text';
+import { writeFile } from '../../src/cli/output/write';
+import { grantTo, role } from '../analysis/read/templates';
+
+const template = (count: number) => fileWith('lake.json', { Resources: { ...Array.from({ length: count }, (_, i) => grantTo(role(`r${i}`))) } });
+
+test('the help lists every command, and each has its own', async () => {
+  const { stdout } = await lakegov('--help');
+  for (const { name } of COMMANDS) expect(stdout).toContain(`\n  ${name} `);
+  expect(await lakegov('grants', '--help')).toMatchObject({ code: 0, stdout: expect.stringContaining('--parameter KEY=VALUE') });
+});
+
+test.each([
+  [['grnts'], "Did you mean 'grants'?"],
+  [['grants', '--tabel', 'x'], "Did you mean '--table'?"],
+  [['grants', '--format', 'jsno'], "Did you mean 'json'?"],
+  [['grants', '--account', '--region', 'x'], '--account needs a value'],
+  [['grants', '--region', 'a', '--region', 'b'], 'given twice'],
+])('%j is bad input', async (argv, message) => {
+  expect(await lakegov(...argv)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
+});
+
+test('-o writes what standard output would get, and never over a source', async () => {
+  const [source, file] = [template(2), path.join(folderWith({}), 'out.txt')];
+  expect((await lakegov('grants', source, '-o', file)).stdout).toBe('');
+  expect(fs.readFileSync(file, 'utf8')).toBe((await lakegov('grants', source)).stdout);
+  expect((await lakegov('grants', source, '-o', source)).stderr).toContain('both read and written');
+});
+
+test('output that fails midway leaves the file as it was', () => {
+  const file = fileWith('out.txt', 'before');
+  function* failing() {
+    yield 'x'.repeat(100_000);
+    throw new Error('midway');
+  }
+  expect(() => writeFile(failing(), file)).toThrow('midway');
+  expect([fs.readFileSync(file, 'utf8'), fs.readdirSync(path.dirname(file))]).toEqual(['before', ['out.txt']]);
+});
+
+test("users' text stays text in a spreadsheet, a terminal and Markdown", () => {
+  expect(csvLine(['=1+1', ' @x', 'a "b", c', 'plain'])).toBe('\'=1+1,\' @x,"a ""b"", c",plain\n');
+  expect(terminalText('a\u001b[2J\n\u202eb')).toBe('a\\u001b[2J\\u000a\\u202eb');
+  expect(markdownText('a|b <i> *c* _d_ first_name')).toBe('a\\|b \\<i\\> \\*c\\* \\_d\\_ first_name');
+});
+
+describe('as a process', () => {
+  const start = () => spawn(process.execPath, [path.join(__dirname, '../../bin/lakegov'), 'grants', template(3000), '--format', 'json']);
+
+  test('large output arrives whole', async () => {
+    expect(JSON.parse(await text(start().stdout)).grants).toHaveLength(3000);
+  });
+
+  test('a reader that leaves early is no error', async () => {
+    const child = start();
+    child.stdout.once('data', () => child.stdout.destroy());
+    expect(await Promise.all([text(child.stderr), once(child, 'close')])).toEqual(['', [0, null]]);
+  });
+});

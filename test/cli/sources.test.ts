@@ -1,0 +1,86 @@
+import * as path from 'node:path';
+import { fileWith, folderWith, lakegov } from './lakegov';
+import { parseYaml } from '../../src/cli/yaml';
+import { grantTo, role } from '../analysis/read/templates';
+
+const YAML = `Parameters:
+  Who: {Type: String, Default: 012345678901}
+Resources:
+  Grant:
+    Type: AWS::LakeFormation::PrincipalPermissions
+    Properties:
+      Principal: {DataLakePrincipalIdentifier: !Ref Who}
+      Resource: {Database: {Name: sales}}
+      Permissions: [DESCRIBE]
+`;
+const JSON_TEXT = JSON.stringify({ Resources: { Other: { Type: 'X' }, Grant: grantTo('012345678901') } }, null, 1);
+
+async function principals(...argv: string[]) {
+  const { stdout, stderr } = await lakegov('grants', '--format', 'json', ...argv);
+  expect(stderr).toBe('');
+  return JSON.parse(stdout).grants.map((grant: any) => grant.principal);
+}
+
+test.each([
+  ['lake.yaml', YAML],
+  ['lake.yml', `\ufeff${YAML.replace(/\n/g, '\r\n')}`],
+  ['lake.template', `---\n${YAML}`],
+  ['lake.json', `\ufeff${JSON_TEXT.replace(/\n/g, '\r\n')}`],
+  ['lake.template', JSON_TEXT],
+])('%s is read as people save it', async (name, text) => {
+  expect(await principals(fileWith(name, text))).toEqual(['012345678901']);
+});
+
+test('YAML has short forms, aliases, merges and the booleans of version 1.1', () => {
+  const { content } = parseYaml('a: &a {x: !GetAtt R.Arn, y: 1.10}\nb: {y: "yes", <<: *a}\nc: !If [!Condition C, yes, ~]\n__proto__: z', 'f');
+  expect(JSON.stringify(content)).toBe('{"a":{"x":{"Fn::GetAtt":"R.Arn"},"y":"1.10"},"b":{"x":{"Fn::GetAtt":"R.Arn"},"y":"yes"},'
+    + '"c":{"Fn::If":[{"Condition":"C"},true,null]},"__proto__":"z"}');
+});
+
+const laughs = Array.from({ length: 30 }, (_, i) => `a${i}: &a${i} [${i === 0 ? 'x' : `*a${i - 1}, *a${i - 1}`}]`).join('\n');
+
+test.each<[string, unknown, RegExp]>([
+  ['a.json', '{\n "Resources": {\n  "A": {},\n }\n}', /a\.json:4: this is not valid JSON/],
+  ['a.json', '{\n "Resources": {\n  "A": [1,\n  nope, 2, 3, 4, 5, 6]\n }\n}', /a\.json:4: this is not valid JSON: Unexpected token/],
+  ['a.json', '{\n "Resources": [\n', /a\.json:2: this is not valid JSON: Unexpected end/],
+  ['a.json', JSON_TEXT.replace('"012345678901"', '{"Ref": "Nobody"}'), /a\.json:6: Grant: 'Nobody' is neither/],
+  ['a.json', ' \n', /a\.json is empty/],
+  ['a.json', { resources: {} }, /no CloudFormation template.*top level has: resources/],
+  ['a.json', Buffer.from('\ufeff{}', 'utf16le'), /not UTF-8/],
+  ['a.yaml', 'Resources:\n  A:\n\tType: X', /a\.yaml:3: .*tab/],
+  ['a.yaml', 'Resources:\n  A: {Type: X}\n  A: {Type: Y}', /a\.yaml:3: 'A' is given twice/],
+  ['a.yaml', 'Resources:\n  A:\n  Type: X', /a\.yaml:2: A: a resource needs a Type/],
+  ['a.yaml', 'Resources: {}\n---\nResources: {}', /a\.yaml:2: a second YAML document/],
+  ['a.yaml', 'Resources: &r\n  A: *r', /a\.yaml:2: \*r refers to no anchor/],
+  ['a.yaml', laughs, /aliases add more than 1000000 values/],
+  ['a.yaml', `a: ${'['.repeat(20_000)}${']'.repeat(20_000)}`, /a\.yaml:1: .*more than 200 deep/],
+  ['a.yaml', `a: ${'x'.repeat(9 * 1024 * 1024)}`, /the limit for YAML is 8 MB/],
+  ['a.yaml', 'Resources:\n  A: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: a.yaml}}', /stacks include each other/],
+])('a broken file gets its name and cause (%#)', async (name, content, message) => {
+  expect(await lakegov('grants', fileWith(name, content))).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(message) });
+});
+
+test('a wrong path gets the near miss, and a folder must be a cloud assembly', async () => {
+  const folder = folderWith({ 'lake.yaml': YAML });
+  expect((await lakegov('grants', path.join(folder, 'lake.yml'))).stderr).toContain("does not exist. Did you mean 'lake.yaml'?");
+  expect((await lakegov('grants', folder)).stderr).toContain('no cloud assembly');
+});
+
+test('a nested template is found by its path, and gets its parameters from the parent', async () => {
+  const Properties = { TemplateURL: 'parts/inner.yaml', Parameters: { Who: role('passed') } };
+  const folder = folderWith({ 'parts/inner.yaml': YAML, 'root.json': { Resources: { Inner: { Type: 'AWS::CloudFormation::Stack', Properties } } } });
+  expect(await principals(path.join(folder, 'root.json'))).toEqual([role('passed')]);
+});
+
+test('two templates of one name keep their roles apart', async () => {
+  const template = { Resources: { Role: { Type: 'AWS::IAM::Role' }, Grant: grantTo({ 'Fn::GetAtt': 'Role.Arn' }) } };
+  expect(new Set(await principals(fileWith('t.json', template), fileWith('t.json', template))).size).toBe(2);
+});
+
+test('options fill in what a template leaves open, and a wrong one is refused', async () => {
+  const file = fileWith('lake.yaml', YAML);
+  expect(await principals(file, '--parameter', 'Who=a=b')).toEqual(['a=b']);
+  expect((await lakegov('grants', file, '--account', '1111-2222-3333', '--format', 'csv')).stdout).toContain(',111122223333,');
+  expect((await lakegov('grants', file, '--parameter', 'who=x')).stderr).toContain("no template has a parameter 'who'. Did you mean 'Who'?");
+  expect((await lakegov('grants', file, '--account', '123')).stderr).toContain('12 digits');
+});
