@@ -105,6 +105,13 @@ describe.each([['one', DEFAULT_READING], ['the other', OTHER_READING]])('under %
       }
     });
 
+    test('a writer becomes a filtered reader, and back', async () => {
+      for (const one of [grant(etl, orders, ['INSERT']), grant(etl, on.filter('sales.orders', 'f')), grant(etl, orders, ['INSERT'])]) {
+        await stack.deploy(filter('sales.orders', 'f', "id = '1'", { include: ['id'] }), one);
+        expect(ofKind(bench.console.statements(), 'grant')).toEqual([one]);
+      }
+    });
+
     test("a withdrawal leaves the console's other permissions and wider columns", async () => {
       bench.console.put(grant(etl, orders, ['INSERT']), grant(analyst, columns('amount', 'id')));
       const before = account('grant');

@@ -2,7 +2,7 @@ import { keyOf } from '../../model/collections';
 import { mergeStatements, normalize } from '../../model/merge';
 import type { GrantStatement } from '../../model/statements';
 import { sortedSelection, unionOfSelections } from '../../model/targets';
-import type { ColumnSelection, ColumnsTarget } from '../../model/targets';
+import type { ColumnSelection, ColumnsTarget, DatabaseRef } from '../../model/targets';
 
 /* The forms of one grant atom differ in their columns and their grant option. */
 
@@ -36,4 +36,22 @@ export function without(grant: GrantStatement & { target: ColumnsTarget }, other
   const opposite = (columns: ColumnSelection): ColumnSelection => ('include' in columns ? { exclude: columns.include } : { include: columns.exclude });
   const columns = opposite(others.map(columnsOf).reduce(unionOfSelections, opposite(grant.target.columns)));
   return 'include' in columns && columns.include.length === 0 ? undefined : normalize({ ...grant, target: { ...grant.target, columns } });
+}
+
+/** Whether an atom gives part of a table or a right on all of it, and where: the table, and for a part its database too. */
+function footprint({ principal, target, permissions: [permission] }: GrantStatement): { isPart: boolean; places: string[] } {
+  const isPart = target.kind === 'columns' || (target.kind === 'filter' && permission === 'SELECT');
+  const isWhole = (target.kind === 'table' || target.kind === 'allTables') && permission !== 'SELECT';
+  if (!isPart && !isWhole) return { isPart, places: [] };
+  const tables = 'table' in target ? [target.table, ...isPart ? [undefined] : []] : [undefined];
+  return { isPart, places: tables.map((table) => keyOf(principal, target.catalog, (target as DatabaseRef).database, table)) };
+}
+
+/** Lake Formation refuses SELECT on part of a table beside a right on all of it. The result tells the atoms that these may clash with. */
+export function excludedBy(atoms: readonly GrantStatement[]): (other: GrantStatement) => boolean {
+  const taken = new Set(atoms.map(footprint).flatMap(({ isPart, places }) => places.map((place) => `${isPart}${place}`)));
+  return (other) => {
+    const { isPart, places } = footprint(other);
+    return places.some((place) => taken.has(`${!isPart}${place}`));
+  };
 }

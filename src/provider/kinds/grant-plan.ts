@@ -1,12 +1,12 @@
-import { columnsOf, covers, hasColumnsOf, isOnColumns } from './grant-forms';
+import { columnsOf, covers, excludedBy, hasColumnsOf, isOnColumns } from './grant-forms';
 import { mustRegisterAgain } from './location';
 import { shareCheckSteps } from './share-checks';
-import { chunks, groupBy, keyOf } from '../../model/collections';
+import { chunks, getOrCreate, groupBy, keyOf } from '../../model/collections';
 import { describeStatement } from '../../model/describe';
 import { LIMITS } from '../../model/limits';
 import { mergeStatements, statementKey } from '../../model/merge';
 import { isWithin } from '../../model/names';
-import { isExternal } from '../../model/principals';
+import { IAM_ALLOWED_PRINCIPALS, isExternal } from '../../model/principals';
 import { ofKind } from '../../model/statements';
 import type { GrantStatement, LocationStatement, Statement } from '../../model/statements';
 import { tableOf, targetKey } from '../../model/targets';
@@ -110,8 +110,12 @@ class Surroundings {
     return this.registrations.some((change) => mustRegisterAgain(change) && isWithin(target.arn, change.subject.arn));
   }
 
-  /** A location is registered before it is granted, and a table is enforced or made hybrid before it is shared. */
+  /**
+   * A location is registered before it is granted, and a table is enforced or made hybrid before it is shared.
+   * It is opened to IAM only when its opt-ins and its hybrid location are in place.
+   */
   comesLast({ principal, target }: GrantStatement): boolean {
+    if (principal === IAM_ALLOWED_PRINCIPALS) return true;
     if (target.kind === 'location') return this.registrations.length > 0;
     return (this.enforcing || this.registrations.length > 0) && isExternal(principal, this.situation.account);
   }
@@ -124,16 +128,13 @@ class Surroundings {
 export function planGrants(changes: readonly GrantChange[], situation: Situation): Step[] {
   const { undoing } = situation;
   const around = new Surroundings(situation);
-  // Columns and the whole table exclude each other, so there the old goes before the new comes.
-  const onColumns = changes.filter(({ from, to, released }) => [from, to, ...released].some(isOnColumns));
-  const exclusive = new Set(onColumns.map(({ subject }) => statementKey(subject)));
   const granting = changes.filter((change) => needsGrant(change) || (change.to && needsRevoke(change)));
-  const contested = new Set(granting.map(({ subject }) => statementKey(subject)).filter((key) => exclusive.has(key)));
+  const isInTheWay = excludedBy(granting.map(({ to }) => to!));
 
   const revoking = changes.filter(needsRevoke);
-  const revokes = groupBy(revoking, ({ subject, to }): Phase => {
-    if (to || contested.has(statementKey(subject))) return 'makeWay';
-    return around.shifts(subject) ? 'revokeFirst' : 'revoke';
+  const revokes = groupBy(revoking, ({ subject, from, to }): Phase => {
+    if (around.shifts(subject)) return 'revokeFirst';
+    return to || isInTheWay(from ?? subject) || isInTheWay(subject) ? 'makeWay' : 'revoke';
   });
 
   const claimed = ofKind(situation.claimed, 'grant');
@@ -149,8 +150,7 @@ export function planGrants(changes: readonly GrantChange[], situation: Situation
   const isInterrupted = (grant: GrantStatement): number => Number(interrupted.size > 0 && interrupted.has(statementKey(grant)));
   const entries = regroup(wanted).sort((a, b) => isInterrupted(b) - isInterrupted(a));
   const grants = groupBy(entries, (grant): Phase => (around.comesLast(grant) ? 'grantLast' : 'grant'));
-  grants.set('regrant', regroup(siblingsOf('revoke').filter((grant) => !around.comesLast(grant))));
-  grants.set('grantLast', [...grants.get('grantLast') ?? [], ...regroup(siblingsOf('revoke').filter((grant) => around.comesLast(grant)))]);
+  for (const grant of regroup(siblingsOf('revoke'))) getOrCreate(grants, around.comesLast(grant) ? 'grantLast' : 'regrant', () => []).push(grant);
 
   const unlisted = new Set(granting.filter((change) => differs(change) || needsRevoke(change)).map(({ subject }) => statementKey(subject)));
   const isListed = (grant: GrantStatement): boolean => !unlisted.has(statementKey(grant));
