@@ -1,19 +1,16 @@
+import { circumstances, existence } from './circumstances';
+import { TablePair } from './table-pair';
 import { whoKey } from './touched';
 import type { Touch } from './touched';
-import type { Cells, Change, Sides } from './types';
-import { getOrCreate, groupBy, keyOf, sortedSet } from '../../model/collections';
+import type { Cells, Change, Side, Sides } from './types';
+import { getOrCreate, keyOf, sortedSet } from '../../model/collections';
 import { implies } from '../../model/row-filter';
 import { databaseOf, tableOf } from '../../model/targets';
 import type { DatabaseRef, TableRef } from '../../model/targets';
-import type { Origin, Unknown } from '../estate';
+import type { Unknown } from '../estate';
 import { once } from '../evaluate/memo';
-import { rowsOf } from '../evaluate/rows';
-import { OTHER } from '../evaluate/types';
-import type { Access, DatabaseAccess, Evaluator, GovernedTable, Reason, Tags, Who } from '../evaluate/types';
-import { hasColumn } from '../explain/lookup';
+import type { Access, DatabaseAccess, Evaluator, Reason, Who } from '../evaluate/types';
 import { describeReason, describeWho } from '../explain/wording';
-
-type Side = keyof Sides<unknown>;
 
 /** Each effect, the side that has the access, and the side that lacks it. */
 export const EFFECTS = [['gain', 'after', 'before'], ['loss', 'before', 'after']] as const;
@@ -32,15 +29,12 @@ export class Comparison {
     const { ref } = touch;
     const databases = this.bothSides((side) => side.database(ref));
     const exists = existence(databases, !databases.before.origin && this.earlierDatabases().has(databases.before));
+    const changed = circumstances('database', exists, { before: databases.before.tags, after: databases.after.tags });
     for (const held of this.holders(touch, (side) => side.accessToDatabase(ref), (side, who) => side.databaseAccess(who, ref))) {
       for (const [effect, has, lacks] of EFFECTS) {
         const rights = exists[has] && extraRights(held[has], exists[lacks] ? held[lacks] : undefined);
         if (!rights) continue;
-        const why = [
-          ...this.reasons(has, held[has].via, rights),
-          ...lifecycle('database', exists),
-          ...retagging(databases.before.tags, databases.after.tags, exists),
-        ];
+        const why = [...this.reasons(has, held[has].via, rights), ...changed];
         this.changes.push({ ...this.subject(effect, has, held), target: databaseOf(ref), region: ref.region, ...rights, why });
       }
     }
@@ -48,34 +42,28 @@ export class Comparison {
 
   table(touch: Touch<TableRef>): void {
     const { ref } = touch;
-    const tables = this.bothSides((side) => side.table(ref));
-    const exists = existence(tables, tables.before.known === 'named');
-    const columns = [...new Set([...tables.after.columns, ...tables.before.columns])].filter((column) => column !== OTHER).concat(OTHER);
-    const present = { before: presentColumns(columns, tables.before, tables.after), after: presentColumns(columns, tables.after, tables.before) };
+    const pair = new TablePair(this.bothSides((side) => side.table(ref)));
     if (touch.everyone && touch.mayWiden) this.evaluators.after.unknownOn(ref).forEach((unknown) => this.unknown.add(unknown));
 
     for (const held of this.holders(touch, (side) => side.accessTo(ref), (side, who) => side.access(who, ref))) {
-      const rows = (side: Side, column: string): string | undefined => (
-        exists[side] && present[side].has(column) ? rowsOf(held[side], column) : undefined);
-      const differing = columns.filter((column) => rows('before', column) !== rows('after', column));
-      const cellGroups = [...groupBy(differing, (column) => keyOf(rows('before', column), rows('after', column))).values()];
-
-      for (const [effect, has, lacks] of EFFECTS) {
-        if (!exists[has]) continue;
-        const parts = cellGroups.flatMap((group): { cells?: Cells; certain: boolean }[] => {
-          const isNoMore = this.isWithin(rows(has, group[0]), rows(lacks, group[0]));
-          const wholeTable = [...present[has]].every((column) => group.includes(column));
-          const cells = { columns: group, wholeTable, rowsBefore: rows('before', group[0]), rowsAfter: rows('after', group[0]) };
-          return isNoMore ? [] : [{ cells, certain: isNoMore === false }];
-        });
-        const rights = extraRights(held[has], exists[lacks] ? held[lacks] : undefined);
-        if (rights && parts.length === 0) parts.push({ certain: true });
-        parts.forEach(({ cells, certain }, i) => {
-          const own = (i === 0 && rights) || NO_RIGHTS;
+      const differences = pair.differences(held);
+      for (const [effect, has, lacks] of EFFECTS.filter(([, side]) => pair.exists[side])) {
+        const add = (rights: Rights, cells?: Cells, isSure = true): void => {
           const subject = this.subject(effect, has, held);
-          const why = [...this.reasons(has, held[has].via, own, cells), ...circumstances(tables, exists, cells, held[lacks], own)];
-          this.changes.push({ ...subject, certain: certain && subject.certain, target: tableOf(ref), region: ref.region, ...own, cells, why });
-        });
+          const why = [
+            ...this.reasons(has, held[has].via, rights, cells), ...pair.circumstances(cells?.columns), ...withholding(held[lacks], rights),
+          ];
+          this.changes.push({ ...subject, certain: isSure && subject.certain, target: tableOf(ref), region: ref.region, ...rights, cells, why });
+        };
+        // The permissions go with the first change of cells, if there is one.
+        let rights = extraRights(held[has], pair.exists[lacks] ? held[lacks] : undefined);
+        for (const difference of differences) {
+          const isNoMore = this.isWithin(difference[has], difference[lacks]);
+          if (isNoMore) continue;
+          add(rights ?? NO_RIGHTS, pair.cells(difference, has), isNoMore === false);
+          rights = undefined;
+        }
+        if (rights) add(rights);
       }
     }
   }
@@ -128,42 +116,7 @@ function extraRights(held: Rights, other: Rights = NO_RIGHTS): Rights | undefine
   return permissions.length + grantable.length > 0 ? { permissions, grantable } : undefined;
 }
 
-/** What only one side defines is created or dropped, unless the earlier side knew of it by name. */
-function existence({ before, after }: Sides<{ origin?: Origin }>, wasNamed: boolean): Sides<boolean> {
-  return {
-    before: before.origin !== undefined || after.origin === undefined || wasNamed,
-    after: after.origin !== undefined || before.origin === undefined,
-  };
-}
-
-/** A column that only the other side's schema has is added or dropped, so on this side nobody reads it. */
-function presentColumns(columns: readonly string[], table: GovernedTable, other: GovernedTable): Set<string> {
-  if (!table.columnsKnown || !other.columnsKnown) return new Set(columns);
-  const own = new Set([...table.columns, OTHER]);
-  return new Set(columns.filter((column) => own.has(column) || hasColumn(table, column)));
-}
-
-/** What has changed about the table itself. */
-function circumstances(tables: Sides<GovernedTable>, exists: Sides<boolean>, cells: Cells | undefined, lacking: Access, rights: Rights): string[] {
-  const named = cells?.columns.filter((column) => column !== OTHER) ?? [];
-  const lacksAll = (table: GovernedTable): boolean => table.columnsKnown && named.length > 0 && !named.some((column) => hasColumn(table, column));
-  const columnExists = { before: exists.before && !lacksAll(tables.before), after: exists.after && !lacksAll(tables.after) };
-  const withheld = lacking.via.some((reason) => reason.withheld.some((permission) => rights.permissions.includes(permission)));
-  return sortedSet([
-    ...exists.before && exists.after ? lifecycle('column', columnExists) : lifecycle('table', exists),
-    ...(cells?.columns ?? [OTHER]).flatMap((column) => retagging(tables.before.tagsOf(column), tables.after.tagsOf(column), columnExists)),
-    ...withheld ? ['a tag grant gives no write permission while it matches only some columns'] : [],
-  ]);
-}
-
-function lifecycle(noun: string, exists: Sides<boolean>): string[] {
-  return exists.before && exists.after ? [] : [`the ${noun} is ${exists.after ? 'new' : 'removed'}`];
-}
-
-function retagging(before: Tags, after: Tags, exists: Sides<boolean>): string[] {
-  if (!exists.before || !exists.after) return [];
-  return sortedSet([...before.keys(), ...after.keys()]).flatMap((key) => {
-    const [was, is] = [before, after].map((tags) => tags.get(key)?.value);
-    return was === is ? [] : [`${key} was ${was ?? 'not set'} and is now ${is ?? 'not set'}`];
-  });
+function withholding({ via }: Access, { permissions }: Rights): string[] {
+  const withheld = via.some((reason) => reason.withheld.some((permission) => permissions.includes(permission)));
+  return withheld ? ['a tag grant gives no write permission while it matches only some columns'] : [];
 }

@@ -7,6 +7,7 @@ import { findRenames, withRenames } from './renames';
 import { changedRights } from './rights';
 import { Touched } from './touched';
 import type { AccessDiff, Change, Sides } from './types';
+import { doubtfulOptOuts, unseenLosses } from './unseen';
 import { keyOf, sortedBy, sortedSet } from '../../model/collections';
 import { describeStatement } from '../../model/describe';
 import { targetKey } from '../../model/targets';
@@ -44,23 +45,28 @@ export function diffEstates(declaredBefore: SourcedEstate, after: SourcedEstate)
     ];
   });
 
+  const optOuts = deltas.flatMap((delta) => doubtfulOptOuts(delta, evaluators.after));
   const rights = deltas.flatMap((delta, i) => changedRights(delta, deployed[i].lake, evaluators));
   const providers = new Set(rights.length > 0 ? [before, after].flatMap(providerRoles) : []);
   const isPlumbing = ({ principal, target }: Change): boolean => providers.has(principal) && target.kind === 'catalog';
   // Edits in the owner's account and in a recipient's may touch the same table.
-  const distinct = new Map(comparison.changes.map((change) => [keyOf(change), change])).values();
+  const distinct = new Map(comparison.changes.map((change) => [changeKey(change), change])).values();
   return {
-    changes: sortedBy([...distinct, ...rights.filter((right) => !isPlumbing(right))], (change) => (
-      keyOf(change.effect, targetKey(change.target), change.region, change.name, change.condition))),
+    changes: sortedBy([...distinct, ...rights.filter((right) => !isPlumbing(right))], changeKey),
     hazards: sortedBy(hazards, ({ opens, message }) => keyOf(!opens, message)),
-    unknown: [...new Set([...changedUnknowns({ before, after }), ...comparison.unknown])],
+    unknown: [...new Set([...changedUnknowns({ before, after }), ...comparison.unknown, ...optOuts])],
     notes: sortedSet([
       ...[...renames].map(([old, now]) => `${old} is taken to be ${now} under a new id. CloudFormation replaces it, so its ARN changes.`),
       ...deployed.flatMap(({ kept }) => kept).map(({ statement }) => `No longer declared, but still in force: ${describeStatement(statement)}.`),
+      ...deltas.flatMap((delta) => unseenLosses(delta, earlier)),
       ...rights.filter(isPlumbing).map(({ name, effect }) => (
         `${name}, the role that deploys managed statements, ${effect === 'gain' ? 'becomes' : 'is no longer'} an admin.`)),
     ]),
   };
+}
+
+function changeKey({ effect, target, region, name, principal, cells }: Change): string {
+  return keyOf(effect, targetKey(target), region, name, principal, cells?.rowsBefore, cells?.rowsAfter);
 }
 
 /** What only one side leaves unknown, or both do in a resource that was edited. */

@@ -6,13 +6,20 @@ import { describeStatement } from '../../model/describe';
 import { statementKey } from '../../model/merge';
 import { shortList } from '../../model/near-miss';
 import { ofKind } from '../../model/statements';
-import type { Statement } from '../../model/statements';
+import type { Statement, StatementKind } from '../../model/statements';
 import { accountOfCatalog, targetKey } from '../../model/targets';
 import type { TagExpression } from '../../model/targets';
 import type { Declared, Lake, Origin } from '../estate';
 import { describeOrigin, resourceKey } from '../origin';
 
 const LEGACY_GRANT = 'AWS::LakeFormation::Permissions';
+
+/** What goes when its statement does. A managed assignment that moves elsewhere stays, as a protection. */
+const UNDONE_KINDS: Record<Origin['how'], readonly StatementKind[]> = {
+  native: ['assignment', 'filter', 'grant', 'location', 'tag'],
+  managed: ['grant'],
+  live: [],
+};
 
 /** Values that leave a tag's definition while the later side, in any account, still assigns them or grants by them. */
 export function tagValuesInUse({ removed, after }: Delta, lakes: readonly Lake[]): Hazard[] {
@@ -32,8 +39,7 @@ export function tagValuesInUse({ removed, after }: Delta, lakes: readonly Lake[]
     const listed = shortList(sortedSet(users.map((user) => `${describeStatement(user.statement)} (${describeOrigin(user.origin)})`)));
     return [{
       kind: 'tagValueInUse',
-      // A column that loses its value falls back on the one that it inherits.
-      opens: users.some(({ statement }) => statement.kind === 'assignment' && statement.target.kind !== 'database'),
+      opens: users.some(({ statement }) => overridesATag(statement)),
       origin,
       message: `The value '${value}' of LF-Tag '${key}' is removed while in use by ${listed}. The deploy fails, or these stop working. `
         + 'Keep the value until nothing uses it.',
@@ -48,27 +54,57 @@ function tagsUsedBy(statement: Statement): TagExpression {
   return statement.target.kind === 'tag' ? [statement.target] : 'expression' in statement.target ? statement.target.expression : [];
 }
 
-/** Deleting a native resource undoes what it made, whoever else declares the same. */
+interface Removal extends Declared {
+  /** Where the same is still declared. */
+  readonly others: readonly Origin[];
+}
+
+/**
+ * Deleting a native resource undoes what it made, whoever else declares the same. The provider spares what
+ * another of its resources or a native one of its own stack declares, but it cannot see those of other stacks.
+ */
 export function removedThoughDeclared({ left, after }: Delta, isUndone: (declared: Declared) => boolean): Hazard[] {
-  const undone = left.filter((declared) => declared.origin.how === 'native' && declared.statement.kind !== 'settings' && isUndone(declared));
+  const undone = left.filter((declared) => UNDONE_KINDS[declared.origin.how].includes(declared.statement.kind) && isUndone(declared));
   if (undone.length === 0) return [];
   const later = groupBy(after.statements.filter(({ origin }) => origin.how !== 'live'), ({ statement }) => statementKey(statement));
-  return undone.flatMap(({ statement, origin }): Hazard[] => {
+  const removals = undone.flatMap(({ statement, origin }): Removal[] => {
     const alike = later.get(statementKey(statement)) ?? [];
-    const isOwn = (other: Declared): boolean => resourceKey(other.origin) === resourceKey(origin);
-    const madeAgain = new Set(alike.filter(isOwn).flatMap((own) => partsOf(own.statement)));
-    const lost = new Set(partsOf(statement).filter((part) => !madeAgain.has(part)));
-    const others = alike.filter((other) => !isOwn(other) && partsOf(other.statement).some((part) => lost.has(part)));
-    if (others.length === 0) return [];
-    return [{
-      kind: 'removedThoughDeclared',
-      opens: statement.kind === 'assignment' && statement.target.kind !== 'database',
-      origin,
-      message: `CloudFormation ${statement.kind === 'grant' ? 'revokes' : 'removes'} ${describeStatement(statement)} when it deletes or replaces `
-        + `${describeOrigin(origin)}, though ${shortList(sortedSet(others.map((other) => describeOrigin(other.origin))))} still declares it. `
-        + `Keep ${origin.logicalId} as it is, or first deploy it with DeletionPolicy Retain.`,
-    }];
+    const keepsIt = (other: Origin): boolean => (
+      origin.how === 'native' ? resourceKey(other) === resourceKey(origin) : other.how === 'managed' || other.stack === origin.stack);
+    const kept = new Set(alike.filter((other) => keepsIt(other.origin)).flatMap((other) => partsOf(other.statement)));
+    const lost = new Set(partsOf(statement).filter((part) => !kept.has(part)));
+    const others = alike.filter((other) => partsOf(other.statement).some((part) => lost.has(part))).map((other) => other.origin);
+    return others.length > 0 ? [{ statement, origin, others }] : [];
   });
+  const isRefused = ({ origin, others }: Removal): boolean => others.some((other) => other.how === 'managed' && other.stack === origin.stack);
+  return [
+    ...removals.filter((removal) => !isRefused(removal)).map(removalHazard),
+    ...Array.from(groupBy(removals.filter(isRefused), ({ origin }) => origin.stack).values(), refusalHazard),
+  ];
+}
+
+function removalHazard({ statement, origin, others }: Removal): Hazard {
+  const removes = `${statement.kind === 'grant' ? 'revokes' : 'removes'} ${describeStatement(statement)}`;
+  const though = `though ${shortList(sortedSet(others.map(describeOrigin)))} still declares it.`;
+  const message = origin.how === 'managed'
+    ? `The provider ${removes} when it leaves ${origin.stack}, ${though} Withdraw it first, and deploy the native resource afterwards.`
+    : `CloudFormation ${removes} when it deletes or replaces ${origin.stack}/${origin.logicalId}, ${though} `
+      + 'Keep that resource as it is, or first deploy it with DeletionPolicy Retain.';
+  return { kind: 'removedThoughDeclared', opens: overridesATag(statement), origin, message };
+}
+
+/** A stack that moves from native resources to managed statements. */
+function refusalHazard(removals: readonly Removal[]): Hazard {
+  const [{ statement, origin }] = removals;
+  const message = `CloudFormation would undo what ${origin.stack} now declares as managed, such as ${describeStatement(statement)}, `
+    + 'so the provider refuses this deploy. First deploy these resources with DeletionPolicy Retain: '
+    + `${shortList(sortedSet(removals.map((removal) => removal.origin.logicalId!)))}.`;
+  return { kind: 'removedThoughDeclared', opens: false, origin, message };
+}
+
+/** A table or column that loses its value falls back on the one that it inherits. */
+function overridesATag(statement: Statement): boolean {
+  return statement.kind === 'assignment' && statement.target.kind !== 'database';
 }
 
 /** What can be undone separately, among statements about one subject. */

@@ -1,4 +1,4 @@
-import type { Sides } from './types';
+import type { Side, Sides } from './types';
 import { getOrCreate, groupBy, keyOf, mapStrings, sortedSet } from '../../model/collections';
 import { normalize } from '../../model/merge';
 import type { Declared, Estate, Identity } from '../estate';
@@ -6,7 +6,7 @@ import type { SourcedEstate } from '../read';
 
 /** A role or user that only one side has, and whose name CloudFormation makes up. */
 interface Candidate extends Pick<Identity, 'principal' | 'names'> {
-  readonly side: keyof Sides<unknown>;
+  readonly side: Side;
   /** Who may assume it, and its tags. */
   readonly definition: string;
 }
@@ -43,7 +43,7 @@ export function findRenames(estates: Sides<Estate>): Map<string, string> {
   return renames;
 }
 
-function candidatesOf(estates: Sides<Estate>, side: Candidate['side'], otherSide: Candidate['side']): Candidate[] {
+function candidatesOf(estates: Sides<Estate>, side: Side, otherSide: Side): Candidate[] {
   const others = new Set(estates[otherSide].lakes.flatMap((lake) => lake.identities.map(({ principal }) => principal)));
   return estates[side].lakes.flatMap(({ account, identities }) => identities
     .filter(({ principal }) => principal.startsWith('${') && !others.has(principal))

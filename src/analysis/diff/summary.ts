@@ -60,12 +60,22 @@ function describeChange({ effect, permissions, grantable, cells }: Change): stri
   ].filter(Boolean).join('; ');
 }
 
-function describeCells({ columns, wholeTable, rowsBefore, rowsAfter }: Cells, effect: Change['effect']): string {
+/** Up to this many columns are named, even when fewer are left. */
+const FEW_COLUMNS = 5;
+
+function describeColumns({ columns, others }: Cells): string {
   const named = columns.filter((column) => column !== OTHER);
-  const which = wholeTable ? 'all columns' : [
+  if (others.length === 0) return 'all columns';
+  if (columns.includes(OTHER) && named.length > Math.max(FEW_COLUMNS, others.length)) return `all columns but ${shortList(others)}`;
+  return [
     named.length > 0 && `column${named.length > 1 ? 's' : ''} ${shortList(named)}`,
     columns.includes(OTHER) && 'any column that the sources do not list, such as one added later',
   ].filter(Boolean).join(' and ');
+}
+
+function describeCells(cells: Cells, effect: Change['effect']): string {
+  const { rowsBefore, rowsAfter } = cells;
+  const which = describeColumns(cells);
   if (rowsBefore === undefined || rowsAfter === undefined) return `${which} (${describeRows((rowsBefore ?? rowsAfter)!)})`;
   return `${effect === 'gain' ? 'more' : 'some'} rows of ${which} (was ${describeRows(rowsBefore)}; now ${describeRows(rowsAfter)})`;
 }

@@ -7,6 +7,8 @@ export interface Sides<T> {
   readonly after: T;
 }
 
+export type Side = keyof Sides<unknown>;
+
 /** Something that one principal gains or loses on one resource. */
 export interface Change extends Who {
   readonly effect: 'gain' | 'loss';
@@ -28,7 +30,8 @@ export interface Change extends Who {
 export interface Cells {
   /** OTHER stands for the columns that the sources do not name, such as one added later. */
   readonly columns: readonly string[];
-  readonly wholeTable: boolean;
+  /** The rest of the table's columns. */
+  readonly others: readonly string[];
   /** `TRUE` for all rows. Absent on the side where the columns cannot be read. */
   readonly rowsBefore?: string;
   readonly rowsAfter?: string;

@@ -4,6 +4,7 @@ import { groupChanges } from '../../../src/analysis/diff/summary';
 import type { Estate, Origin } from '../../../src/analysis/estate';
 import { evaluate } from '../../../src/analysis/evaluate/evaluator';
 import { rowsOf } from '../../../src/analysis/evaluate/rows';
+import { readEstate } from '../../../src/analysis/read';
 import { IAM_ALLOWED_PRINCIPALS } from '../../../src/model/principals';
 import { implies } from '../../../src/model/row-filter';
 import type { Statement } from '../../../src/model/statements';
@@ -17,7 +18,7 @@ import { DATABASES, estates, TABLES } from '../../support/estates/random';
 
 const [analyst, etl] = [role('analyst'), role('etl')];
 const orders = table('sales.orders', ['id', 'country', 'email']);
-const sourced = (estate: Estate) => ({ ...estate, resources: [], parts: { templates: estate, live: [], stacks: [] }, parameterKeys: [] });
+const sourced = (estate: Estate) => ({ ...readEstate([]), ...estate });
 const diff = (common: any[], before: any[], after: any[]) => diffEstates(sourced(estateOf(common, before)), sourced(estateOf(common, after)));
 const lines = (...sides: Parameters<typeof diff>) => groupChanges(diff(...sides).changes)
   .map(({ effect, certain, principals, resources, what }) => `${effect}${certain ? '' : '?'} ${principals} ${resources}: ${what}`);
@@ -202,6 +203,14 @@ describe('what is unknown', () => {
     expect(diff([tagged, unknown], [], pii).unknown).toEqual([unknown]);
   });
 
+  test('includes whether a table is open to IAM, once an opt-out or enforcement depends on it', () => {
+    const optOut = [{ kind: 'optOut', principal: analyst }];
+    const enforced = [{ kind: 'enforcement', target: on.database('sales') }];
+    expect(widens(diff(tagged, [], optOut))).toBe(true);
+    expect(widens(diff([tagged, enforced], [], optOut))).toBe(false);
+    expect(diff(tagged, [], enforced)).toMatchObject({ unknown: [], notes: [expect.stringContaining('add a snapshot to see those losses')] });
+  });
+
   test('does not count while nothing that could add access is edited near it', () => {
     expect(widens(diff([tagged, unknown], [], []))).toBe(false);
     expect(widens(diff([tagged, unknown], [grant(etl, on.table('sales.orders'))], []))).toBe(false);
@@ -256,9 +265,19 @@ describe('hazards', () => {
     const [read, write] = [['SELECT'], ['INSERT']].map((permissions) => grant(etl, on.table('sales.orders'), permissions));
     expect(hazards([orders, native('B', read)], [native('A', read)], []))
       .toEqual([expect.stringMatching(/^removedThoughDeclared .*Lake\/A, though Lake\/B/)]);
-    expect(hazards([orders], [native('A', read)], [read])).toHaveLength(1);
+    expect(hazards([orders], [native('A', read)], [read])).toEqual([expect.stringContaining('the provider refuses this deploy')]);
     expect(hazards([orders, native('B', write)], [native('A', read)], [])).toEqual([]);
     expect(hazards([orders, read], [at({ stack: 'Other' }, read)], [])).toEqual([]);
+  });
+
+  test('the provider revokes a grant that moves to a native resource of another stack', () => {
+    const read = grant(etl, on.table('sales.orders'));
+    expect(hazards([orders], [read], [at({ how: 'native', stack: 'Other' }, read)])).toEqual([expect.stringContaining('The provider revokes')]);
+    expect(hazards([orders], [read], [native('A', read)])).toEqual([]);
+  });
+
+  test('a column tag that is removed though still declared may widen', () => {
+    expect(widens(diff(tagged, [native('Old', pii)], [native('New', pii)]))).toBe(true);
   });
 
   test('an edited legacy grant may stay', () => {

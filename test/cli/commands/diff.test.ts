@@ -1,4 +1,5 @@
-import { on, role } from '../../support/estates/build';
+import { emptyLake, formatSnapshot } from '../../../src/analysis/snapshot/format';
+import { assign, grant, on, REGION, role } from '../../support/estates/build';
 import { ACCOUNT, arnOf, glueTable, iamRole, principalPermissions, tagAssociation } from '../../support/l1';
 import { fileWith, lakegov } from '../lakegov';
 
@@ -49,14 +50,14 @@ test('a new logical id for a role is no change, but a role that others may assum
 });
 
 test('a new logical id for a native grant changes no access, and is a hazard', async () => {
-  const grant = principalPermissions(role('etl'), on.table('sales.orders'));
-  const result = await diff({ Orders, Old: grant }, { Orders, New: grant });
+  const read = principalPermissions(role('etl'), on.table('sales.orders'));
+  const result = await diff({ Orders, Old: read }, { Orders, New: read });
   expect(result).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/^No change in access.\n\nHazards of the deploy:\n  CloudFormation revokes/),
   });
-  expect((await diff({ Orders, Old: grant }, { Orders, New: grant }, '--fail-on', 'hazard')).code).toBe(1);
-  expect((await diff({ Orders, Old: { ...grant, DeletionPolicy: 'Retain' } }, { Orders, New: grant })).stdout).toBe('No change in access.\n');
+  expect((await diff({ Orders, Old: read }, { Orders, New: read }, '--fail-on', 'hazard')).code).toBe(1);
+  expect((await diff({ Orders, Old: { ...read, DeletionPolicy: 'Retain' } }, { Orders, New: read })).stdout).toBe('No change in access.\n');
 });
 
 test('a retained tag stays, and a retained table whose tag goes leaks', async () => {
@@ -77,6 +78,13 @@ test('a source of both sides supplies the grants that the edited template lacks'
   const grants = fileWith('grants.json', { Resources: reader('Analyst') });
   expect((await diff({ ...data, Pii }, data)).code).toBe(0);
   expect((await diff({ ...data, Pii }, data, '--with', grants)).code).toBe(1);
+});
+
+test('templates lie over the snapshot that they are compared with', async () => {
+  const statements = [...assign('sales.orders.email', { level: 'pii' }), grant(role('console'), on.tags({ level: 'internal' }))];
+  const snapshot = fileWith('prod.snapshot.json', formatSnapshot([{ ...emptyLake(ACCOUNT, REGION), takenAt: '2026-01-01T00:00:00Z', statements }]));
+  const { changes } = JSON.parse((await lakegov('diff', snapshot, fileWith('lake.json', { Resources: data }), '--format', 'json')).stdout);
+  expect(changes).toMatchObject([{ effect: 'gain', principal: role('console'), table: 'orders', columns: ['id', '*'] }]);
 });
 
 test('Markdown shows names as text, and fits a pull request however much changes', async () => {

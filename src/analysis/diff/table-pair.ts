@@ -1,0 +1,58 @@
+import { circumstances, existence } from './circumstances';
+import type { Cells, Side, Sides } from './types';
+import { getOrCreate, groupBy, keyOf, sortedSet } from '../../model/collections';
+import { rowsOf } from '../evaluate/rows';
+import { OTHER } from '../evaluate/types';
+import type { Access, GovernedTable } from '../evaluate/types';
+import { hasColumn } from '../explain/lookup';
+
+/** Columns whose readable rows differ in the same way. */
+export interface Difference extends Sides<string | undefined> {
+  readonly columns: readonly string[];
+}
+
+/** One table on both sides, with its columns lined up. */
+export class TablePair {
+  readonly exists: Sides<boolean>;
+  private readonly columns: readonly string[];
+  private readonly present: Sides<ReadonlySet<string>>;
+  private readonly phrases = new Map<string, string[]>();
+
+  constructor(private readonly tables: Sides<GovernedTable>) {
+    const { before, after } = tables;
+    this.exists = existence(tables, before.known === 'named');
+    this.columns = [...new Set([...after.columns, ...before.columns])].filter((column) => column !== OTHER).concat(OTHER);
+    this.present = { before: this.presentOn('before'), after: this.presentOn('after') };
+  }
+
+  differences(held: Sides<Access>): Difference[] {
+    const rows = (side: Side, column: string): string | undefined => (this.present[side].has(column) ? rowsOf(held[side], column) : undefined);
+    const differing = this.columns.map((column) => ({ column, before: rows('before', column), after: rows('after', column) }))
+      .filter(({ before, after }) => before !== after);
+    return [...groupBy(differing, ({ before, after }) => keyOf(before, after)).values()]
+      .map((alike) => ({ before: alike[0].before, after: alike[0].after, columns: alike.map(({ column }) => column) }));
+  }
+
+  /** `side` is the one that has the access. */
+  cells({ columns, before, after }: Difference, side: Side): Cells {
+    const listed = new Set(columns);
+    return { columns, others: [...this.present[side]].filter((column) => !listed.has(column)), rowsBefore: before, rowsAfter: after };
+  }
+
+  /** What has changed about these columns or, without any, about the table. */
+  circumstances(columns: readonly string[] = [OTHER]): string[] {
+    return sortedSet(columns.flatMap((column) => getOrCreate(this.phrases, column, () => circumstances(
+      this.exists.before && this.exists.after ? 'column' : 'table',
+      { before: this.present.before.has(column), after: this.present.after.has(column) },
+      { before: this.tables.before.tagsOf(column), after: this.tables.after.tagsOf(column) },
+    ))));
+  }
+
+  /** A column that only the other side's schema has is added or dropped, so on this side nobody reads it. */
+  private presentOn(side: Side): Set<string> {
+    if (!this.exists[side]) return new Set();
+    if (!this.tables.before.columnsKnown || !this.tables.after.columnsKnown) return new Set(this.columns);
+    const own = new Set([...this.tables[side].columns, OTHER]);
+    return new Set(this.columns.filter((column) => own.has(column) || hasColumn(this.tables[side], column)));
+  }
+}
