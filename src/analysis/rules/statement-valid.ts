@@ -14,7 +14,8 @@ export const statementValid: Rule = {
       const catalog = knownCatalog(databases, tables);
       for (const { statement, origin } of statements.filter((declared) => declared.origin.how === 'native')) {
         for (const { level, id, message } of [...checkStatement(statement, account), ...checkAgainstCatalog(statement, catalog)]) {
-          if (level === 'error') yield { subject: id, message, origin };
+          // AWS does not say what a table named `*` means, so the readers list it as unknown.
+          if (level === 'error' && id !== 'wildcardName') yield { subject: id, message, origin };
         }
       }
     }

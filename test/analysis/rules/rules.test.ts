@@ -1,3 +1,5 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
 import { readEstate } from '../../../src/analysis/read';
 import { findingsIn, RULES } from '../../../src/analysis/rules';
 import { on, RECIPIENT, role } from '../../support/estates/build';
@@ -17,9 +19,9 @@ const openToIam = principalPermissions('IAM_ALLOWED_PRINCIPALS', orders, ['ALL']
 const policy = (...Statement: object[]) => ({ Statement });
 const allow = (Action: string, Resource: unknown, rest = {}) => ({ Effect: 'Allow', Action, Resource, ...rest });
 const roleThat = (...statements: object[]) => iamRole({ Policies: [{ PolicyName: 'p', PolicyDocument: policy(...statements) }] });
-const location = (path: string, rest = {}) => ({
+const location = (prefix: string, rest = {}) => ({
   Type: 'AWS::LakeFormation::Resource',
-  Properties: { ResourceArn: `arn:aws:s3:::${path}`, RoleArn: arnOf('Registration'), UseServiceLinkedRole: false, ...rest },
+  Properties: { ResourceArn: `arn:aws:s3:::${prefix}`, RoleArn: arnOf('Registration'), UseServiceLinkedRole: false, ...rest },
 });
 const bucket = (rest = {}) => ({ Type: 'AWS::S3::Bucket', Properties: { BucketName: 'lake', ...rest } });
 const bucketPolicy = (...statements: object[]) => (
@@ -180,4 +182,10 @@ describe.each(RULES.map(({ name }) => name))('%s', (name) => {
   test.each(CASES[name].passes)('passes near miss %#', (resources) => {
     expect(messages(name, resources)).toEqual([]);
   });
+});
+
+test('the manual lists every rule, with its level', () => {
+  const page = fs.readFileSync(path.join(__dirname, '../../../docs/checks.md'), 'utf8');
+  const listed = Array.from(page.matchAll(/^\| `(\w+)` \| (\w+) \|/gm), ([, name, level]) => ({ name, level }));
+  expect(listed).toEqual(RULES.map(({ name, level }) => ({ name, level })));
 });

@@ -10,7 +10,8 @@ const acknowledged = (id: string) => ({ Read: { ...Read, Metadata: { cdk_nag: { 
 test('a finding has its place, reason and fix, and exits with 1', async () => {
   const { code, stdout } = await check({ Read });
   expect(code).toBe(1);
-  expect(stdout).toMatch(/^warning LakeFormation-NoExcludeList\n.*lake.json:3 Read: analyst is granted all columns but email.*\n  Why: .+\n  Fix: .+\n\n1 warning.\n$/);
+  expect(stdout).toMatch(/^warning LakeFormation-NoExcludeList\n.*lake.json:3 Read: analyst is granted all columns but email/);
+  expect(stdout).toMatch(/\n  Why: .+\n  Fix: .+\n\n1 warning.\n$/);
 });
 
 test('a warning need not fail, and a rule can be left out', async () => {
