@@ -149,7 +149,8 @@ describe('AccessGuardrails', () => {
     guardrails.restrictReaders(PII, [steward]);
     rawGrant(new cdk.Stack(new cdk.Stage(app, 'Later', { env }), 'Team'), role('intern'));
     cdk.Validations.of(app).acknowledge({ id: 'AccessGuardrails::Guardrail', reason: 'In a hurry.' });
-    expect(synth).toThrow(/intern can read email of sales.orders \(sensitivity=pii from the column\) by the grant on all tables of sales \(Later\/Team\/Raw\)/);
+    expect(synth).toThrow('intern can read email of sales.orders (sensitivity=pii from the column) '
+      + 'by the grant on all tables of sales (Later/Team/Raw)');
   });
 
   test("tomorrow's tables count", () => {
@@ -157,6 +158,13 @@ describe('AccessGuardrails', () => {
     guardrails.restrictReaders({ sensitivity: ['unclassified'] }, []);
     sales.grantRead(analyst);
     expect(synth).toThrow('Analyst can read any table added to sales');
+  });
+
+  test('a grant on the guarded tag counts before any column has it', () => {
+    const { guardrails, tags, analyst, synth } = guarded();
+    guardrails.restrictReaders({ domain: ['sales'] }, []);
+    tags.matching({ domain: ['sales'] }).grantRead(analyst);
+    expect(synth).toThrow('Analyst can read any column that gets those tags');
   });
 
   test('a grant that only the snapshot shows counts', () => {
@@ -257,7 +265,7 @@ describe('lakegov diff of two apps', () => {
 
   test('moving from managed to native deployment, or back, changes no access', async () => {
     const [managed, native] = [lake(), lake({ deployment: lf.Deployment.NATIVE })];
-    expect(await diff(managed.app, native.app)).toMatchObject({ changes: [] });
-    expect(await diff(native.app, managed.app)).toMatchObject({ changes: [] });
+    expect(await diff(managed.app, native.app)).toMatchObject({ widened: false, changes: [], hazards: [] });
+    expect(await diff(native.app, managed.app)).toMatchObject({ widened: false, changes: [] });
   });
 });

@@ -1,8 +1,9 @@
+import { NO_DATABASE } from '../../analysis/estate';
 import type { Lake, Origin, Unknown } from '../../analysis/estate';
 import { rowsOf } from '../../analysis/evaluate/rows';
 import { OTHER } from '../../analysis/evaluate/types';
 import type { Access, Evaluator, GovernedTable, Who } from '../../analysis/evaluate/types';
-import { describeReason, describeWho, tableName } from '../../analysis/explain/wording';
+import { describeGrant, describeReason, describeWho, tableName } from '../../analysis/explain/wording';
 import { describeOrigin } from '../../analysis/origin';
 import { sortedSet } from '../../model/collections';
 import { hasPlaceholder } from '../../model/names';
@@ -23,25 +24,25 @@ export interface Breach {
   readonly origin?: Origin;
 }
 
-/** Whether a principal may read the table's guarded columns. Undefined when that cannot be told. */
-export type Permits = (who: Who, table: GovernedTable) => boolean | undefined;
+/** Whether a principal may read the guarded columns of a catalog. Undefined when that cannot be told. */
+export type Permits = (who: Who, catalog: string) => boolean | undefined;
 
 /** These principals, and the principals of any other account that is among them. */
 export function anyOf(evaluator: Evaluator, allowed: readonly Who[]): Permits {
   const has = (principal: string | undefined, condition?: string): boolean => (
     allowed.some((one) => one.principal === principal && (one.condition === undefined || one.condition === condition)));
-  return ({ principal, condition }, table) => {
+  return ({ principal, condition }, catalog) => {
     const account = evaluator.accountOf(principal);
-    return has(principal, condition) || has(`${account}:IAMPrincipals`) || (account !== accountOfCatalog(table.catalog) && has(account));
+    return has(principal, condition) || has(`${account}:IAMPrincipals`) || (account !== accountOfCatalog(catalog) && has(account));
   };
 }
 
 export function insideAccount(evaluator: Evaluator, alsoIn: readonly string[]): Permits {
-  return ({ principal }, table) => {
+  return ({ principal }, catalog) => {
     const parsed = parsePrincipal(principal);
     if (parsed?.kind === 'organization' || parsed?.kind === 'organizationalUnit') return false;
     if (principal === IAM_ALLOWED_PRINCIPALS || parsed?.kind === 'identityCenter') return true;
-    const [owner, account] = [accountOfCatalog(table.catalog), parsed || evaluator.identity(principal) ? evaluator.accountOf(principal) : undefined];
+    const [owner, account] = [accountOfCatalog(catalog), parsed || evaluator.identity(principal) ? evaluator.accountOf(principal) : undefined];
     if (account === owner || alsoIn.includes(account!)) return true;
     return isAccountId(account) && isAccountId(owner) ? false : undefined;
   };
@@ -52,16 +53,39 @@ export function* readersBeyond(guarded: Guarded, tags: TagExpression, permits: P
   const { evaluator } = guarded;
   yield* undefinedTags(guarded, tags);
   yield* unknownIn(guarded).filter(({ principal }) => principal === undefined).map(undecided);
+  const caught = new Set<string>();
   for (const table of tablesOf(guarded)) {
     const columns = guardedColumns(table, tags);
     for (const access of columns.length > 0 ? evaluator.accessTo(table) : []) {
-      const permitted = permits(access, table);
+      const permitted = permits(access, table.catalog);
       const read = permitted ? [] : columns.filter((column) => rowsOf(access, column) !== undefined);
-      if (read.length > 0) yield counterexample(evaluator, access, read, tags, permitted);
-      else if (!permitted) yield* access.unknown.map(undecided);
+      if (read.length > 0) {
+        caught.add(access.principal);
+        yield counterexample(evaluator, access, read, tags, permitted);
+      } else if (!permitted) {
+        yield* access.unknown.map(undecided);
+      }
     }
     const doubts = columns.length > 0 ? evaluator.unknownOn(table) : [];
-    yield* doubts.filter(({ principal }) => principal !== undefined && !permits({ principal }, table)).map(undecided);
+    yield* doubts.filter(({ principal }) => principal !== undefined && !permits({ principal }, table.catalog)).map(undecided);
+  }
+  yield* grantsOnTags(guarded, tags, (who, catalog) => caught.has(who.principal) || permits(who, catalog));
+}
+
+/** A grant that names the guarded tags reads whatever is given them, also by another app or by hand. */
+function* grantsOnTags({ evaluator, lakes }: Guarded, tags: TagExpression, permits: Permits): Iterable<Breach> {
+  const overlap = (a: TagCondition, b: TagCondition): boolean => (
+    a.key === b.key && (a.values.includes(ANY_VALUE) || b.values.some((value) => value === ANY_VALUE || a.values.includes(value))));
+  for (const lake of lakes) {
+    for (const { statement, origin } of lake.statements) {
+      if (statement.kind !== 'grant' || statement.target.kind !== 'tagPolicy' || statement.target.resourceType !== 'TABLE') continue;
+      const { principal, target, permissions } = statement;
+      const expression = evaluator.expressionOf(target, lake.region) ?? [];
+      const reads = accountOfCatalog(target.catalog) === lake.account && (permissions.includes('SELECT') || permissions.includes('ALL'));
+      if (!reads || !tags.every((guarded) => expression.some((named) => overlap(guarded, named))) || permits(statement, target.catalog)) continue;
+      const grant = describeGrant(evaluator, { statement, origin }, principal);
+      yield { message: `${describeWho(evaluator, statement)} can read any column that gets those tags, by the ${grant}.`, origin };
+    }
   }
 }
 
@@ -127,7 +151,7 @@ function* undefinedTags({ evaluator }: Guarded, tags: TagExpression): Iterable<B
 }
 
 function unknownIn({ evaluator, lakes }: Guarded): Unknown[] {
-  return evaluator.estate.unknown.filter(({ account, database }) => database !== ''
+  return evaluator.estate.unknown.filter(({ account, database }) => database !== NO_DATABASE
     && (account === undefined || lakes.some((lake) => lake.account === account)));
 }
 
