@@ -1,9 +1,11 @@
-import { isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
-import type { Node, Scalar, YAMLMap } from 'yaml';
+import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from 'yaml';
+import type { CST, Node, Scalar, YAMLMap } from 'yaml';
 import { InputError } from '../analysis/input-error';
 import type { Document } from '../analysis/read/documents';
 import { inMegabytes, READ_LIMITS } from '../analysis/read/limits';
 import { isFields } from '../analysis/read/values';
+
+type Fail = (offset: number, cause: string) => never;
 
 /** A template in YAML, with CloudFormation's short forms such as `!Ref` written out. */
 export function parseYaml(text: string, file: string): Document {
@@ -12,26 +14,34 @@ export function parseYaml(text: string, file: string): Document {
   }
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
-  const fail = (offset: number, cause: string): never => {
+  const fail: Fail = (offset, cause) => {
     throw new InputError(`${file}:${lineAt(offset)}: ${cause}`);
   };
   // Numbers stay as they are written, so that an account id keeps its leading zero. The parser's own check of keys takes quadratic time.
-  const document = parseDocument(text.replace(/\r\n?/g, '\n'), { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter });
-  const [error] = document.errors;
-  if (error) fail(error.pos[0], CAUSES[error.code] ?? `this is not valid YAML: ${error.message}.`);
+  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false });
+  const documents = [...composer.compose(tokensOf(text.replace(/\r\n?/g, '\n'), lineCounter, fail), true)];
+  const [error] = documents.flatMap(({ errors }) => errors);
+  if (error?.code === 'TAB_AS_INDENT') fail(error.pos[0], 'this line is indented with a tab. YAML allows only spaces.');
+  if (error) fail(error.pos[0], `this is not valid YAML: ${error.message}.`);
+  const [document = documents[0], second] = documents.filter(({ contents }) => !isScalar(contents) || contents.value);
+  if (second) fail(second.range[0], 'a second YAML document starts here. Keep one template in a file.');
 
   const resources = isMap(document.contents) ? document.contents.get('Resources') : undefined;
   const lines = new Map(isMap<Node>(resources) ? resources.items.map(({ key }) => [String(key), lineAt(key?.range?.[0] ?? 0)]) : []);
-  return { content: new Converter(fail).convert(document.contents, 0), lineOf: (logicalId) => lines.get(logicalId) };
+  return { content: new Converter(fail).convert(document.contents), lineOf: (logicalId) => lines.get(logicalId) };
 }
 
-const TOO_DEEP = `values are nested more than ${READ_LIMITS.depth} deep, which is the limit.`;
-
-const CAUSES: Readonly<Record<string, string>> = {
-  MULTIPLE_DOCS: 'a second YAML document starts here. Keep one template in a file.',
-  RESOURCE_EXHAUSTION: TOO_DEEP,
-  TAB_AS_INDENT: 'this line is indented with a tab. YAML allows only spaces.',
-};
+/** Token by token, so that deep nesting is refused before it takes time and memory. */
+function* tokensOf(text: string, lineCounter: LineCounter, fail: Fail): Iterable<CST.Token> {
+  const parser = new Parser(lineCounter.addNewLine);
+  lineCounter.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    // Besides the levels, the parser holds the document and the scalar that it is at.
+    if (parser.stack.length > READ_LIMITS.depth + 2) fail(parser.offset, `values are nested more than ${READ_LIMITS.depth} deep, which is the limit.`);
+  }
+  yield* parser.end();
+}
 
 /** Turns the parser's nodes into plain data, counting what aliases add. */
 class Converter {
@@ -39,18 +49,17 @@ class Converter {
   private size = 0;
   private addedByAliases = 0;
 
-  constructor(private readonly fail: (offset: number, cause: string) => never) {}
+  constructor(private readonly fail: Fail) {}
 
-  public convert(node: Node | null, depth: number): unknown {
+  public convert(node: Node | null): unknown {
     if (node === null) return null;
     const offset = node.range?.[0] ?? 0;
-    if (depth > READ_LIMITS.depth) this.fail(offset, TOO_DEEP);
     if (isAlias(node)) return this.follow(node.source, offset);
 
     const sizeBefore = this.size++;
     const plain = isScalar(node) ? scalarValue(node)
-      : isSeq<Node>(node) ? node.items.map((item) => this.convert(item, depth + 1))
-        : this.fields(node as YAMLMap<Node, Node>, depth);
+      : isSeq<Node>(node) ? node.items.map((item) => this.convert(item))
+        : this.fields(node as YAMLMap<Node, Node>);
     const name = /^!(\w.*)$/.exec(node.tag ?? '')?.[1];
     const value = name === undefined ? plain : { [name === 'Ref' || name === 'Condition' ? name : `Fn::${name}`]: plain };
     if (node.anchor) this.anchors.set(node.anchor, { value, size: this.size - sizeBefore });
@@ -66,12 +75,12 @@ class Converter {
     return value;
   }
 
-  private fields(map: YAMLMap<Node, Node>, depth: number): unknown {
+  private fields(map: YAMLMap<Node, Node>): unknown {
     const own = new Map<string, unknown>();
     const merged: object[] = [];
     for (const { key, value: node } of map.items) {
-      const written = this.convert(key, depth + 1);
-      const value = this.convert(node, depth + 1);
+      const written = this.convert(key);
+      const value = this.convert(node);
       const offset = key?.range?.[0] ?? 0;
       if (typeof written === 'object' && written !== null) this.fail(offset, 'a key must be text. Put text that starts with { or [ in quotes.');
       const name = String(written);

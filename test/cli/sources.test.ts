@@ -24,7 +24,7 @@ async function principals(...argv: string[]) {
 test.each([
   ['lake.yaml', YAML],
   ['lake.yml', `\ufeff${YAML.replace(/\n/g, '\r\n')}`],
-  ['lake.template', `---\n${YAML}`],
+  ['lake.template', `---\n${YAML}---\n`],
   ['lake.json', `\ufeff${JSON_TEXT.replace(/\n/g, '\r\n')}`],
   ['lake.template', JSON_TEXT],
 ])('%s is read as people save it', async (name, text) => {
@@ -52,9 +52,10 @@ test.each<[string, unknown, RegExp]>([
   ['a.yaml', 'Resources:\n  A:\n  Type: X', /a\.yaml:2: A: a resource needs a Type/],
   ['a.yaml', 'Resources: {}\n---\nResources: {}', /a\.yaml:2: a second YAML document/],
   ['a.yaml', 'Resources: &r\n  A: *r', /a\.yaml:2: \*r refers to no anchor/],
+  ['a.yaml', '# nothing', /no CloudFormation template/],
   ['a.yaml', laughs, /aliases add more than 1000000 values/],
   ['a.yaml', `a: ${'['.repeat(20_000)}${']'.repeat(20_000)}`, /a\.yaml:1: .*more than 200 deep/],
-  ['a.yaml', `a: ${'x'.repeat(9 * 1024 * 1024)}`, /the limit for YAML is 8 MB/],
+  ['a.yaml', `a: ${'x'.repeat(5 * 1024 * 1024)}`, /the limit for YAML is 4 MB/],
   ['a.yaml', 'Resources:\n  A: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: a.yaml}}', /stacks include each other/],
 ])('a broken file gets its name and cause (%#)', async (name, content, message) => {
   expect(await lakegov('grants', fileWith(name, content))).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(message) });

@@ -3,7 +3,7 @@ const MEGABYTE = 1024 * 1024;
 /** Input past one of these is refused. Each lies well beyond what CloudFormation accepts. */
 export const READ_LIMITS = {
   jsonBytes: 256 * MEGABYTE,
-  yamlBytes: 8 * MEGABYTE,
+  yamlBytes: 4 * MEGABYTE,
   /** Values inside values, and references that lead to references. */
   depth: 200,
   /** Values that YAML aliases, or Fn::ForEach loops, add to one template. */

@@ -19,6 +19,10 @@ const REQUIRED_FIELDS: Readonly<Record<StatementKind, readonly string[]>> = {
   optOut: ['principal'],
   enforcement: ['target'],
   invitation: ['producer', 'databases'],
+  s3Tables: ['buckets', 'role', 'flags'],
+  datashare: ['datashare', 'consumer'],
+  identityCenter: ['instance', 'applications'],
+  defaultDatabase: [],
 };
 
 /** The statements of one of our provider's resources, not yet normalized, each with the construct that declared it. */

@@ -56,7 +56,7 @@ export function templateSource({ content, lineOf }: Document, { file, name, fold
     declaration: declarations && ((logicalId) => declarations.of(logicalId)),
     asset: (key) => {
       const found = folder.asset(key);
-      return found && folder.read(found).content;
+      return found && readDocument(found).content;
     },
     nested: (logicalId, url) => {
       // Before `aws cloudformation package`, the address is a path from the parent.
