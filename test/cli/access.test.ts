@@ -83,6 +83,12 @@ describe('access', () => {
     ]);
   });
 
+  test('a long listing loses no row between its pages', async () => {
+    const grants = Array.from({ length: 1001 }, (_, i) => grant(role(`reader${i}`), on.table('sales.orders')));
+    const { stdout } = await run('access', template(grants));
+    expect([stdout.match(/^reader/gm)!.length, stdout.match(/^PRINCIPAL/gm)!.length]).toEqual([1001, 2]);
+  });
+
   test('CSV holds only rows, and Markdown keeps names as text', async () => {
     const csv = await run('access', lake, '--principal', 'ben', '--format', 'csv');
     expect(csv.stdout.trimEnd().split('\n')).toEqual([expect.stringMatching(/^principal,/), expect.stringContaining('DESCRIBE SELECT,id email,,country = \'US\'')]);

@@ -18,14 +18,16 @@ export function assumptionsAbout(tables: readonly ResolvedTable[], estate: Estat
     sentences.push(`${describeAccounts(unseen)} no grants, tags or admins beyond these sources. `
       + "The role that creates a table can read it too. Add a 'lakegov snapshot' to see what is really there.");
   }
-  const maybeOpen = sortedSet(tables.filter((table) => table.iamAccess === 'assumedClosed').map((table) => table.database));
+  const maybeOpen = sortedSet(tables.filter((table) => table.iamAccess === 'assumedClosed' && !table.mayBeOpen).map((table) => table.database));
   if (maybeOpen.length > 0) {
     sentences.push(`IAMAllowedPrincipals holds nothing on the tables of ${shortList(maybeOpen)}. `
       + 'By default it holds ALL, and then grants restrict nobody. Enforce the database, or add a snapshot, to be sure.');
   }
   const organizations = sortedSet(holdings.organizationsOn({ scopes }));
   const members = sortedSet(owners.flatMap((owner) => Array.from(owner.recipients, (lake) => lake.account)));
-  if (organizations.length > 0 && members.length > 0) sentences.push(`Account ${shortList(members)} is in ${shortList(organizations)}.`);
+  if (organizations.length > 0 && members.length > 0) {
+    sentences.push(`What is shared with ${shortList(organizations)} reaches ${shortList(members)}.`);
+  }
   if (scopes.some((scope) => scope.grants.some(({ statement }) => statement.condition !== undefined))) {
     sentences.push("A principal's attributes are its IAM tags. Session tags can add to them and replace them.");
   }

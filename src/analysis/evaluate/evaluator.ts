@@ -41,7 +41,7 @@ class LazyEvaluator implements Evaluator {
   private readonly allDatabases = once(() => inOrder(this.entries().map(this.resources.describeDatabase)));
   private readonly allTables = once(() => inOrder(this.entries().flatMap((entry) => this.resources.namedTablesIn(entry))));
   private readonly unlistedGroups = once(() => this.principals().filter(isUnlistedGroup));
-  private readonly openTables = oncePer((owner: Owner) => this.tablesOf(owner).filter((table) => table.iamAccess === 'open'));
+  private readonly openTables = oncePer((owner: Owner) => this.tablesOf(owner).filter((table) => table.iamAccess === 'open' || table.mayBeOpen));
 
   constructor(public readonly estate: Estate) {
     this.inventory = new Inventory(estate);
@@ -198,7 +198,7 @@ class LazyEvaluator implements Evaluator {
       if (condition !== undefined) for (const member of this.directory.satisfiers(principal, condition)) add(member);
     }
     for (const lake of this.holdings.recipients(on)) for (const admin of this.directory.readingAdmins(lake)) add(admin);
-    if (on.iamAccess === 'open') add(IAM_ALLOWED_PRINCIPALS);
+    if (on.iamAccess === 'open' || on.mayBeOpen) add(IAM_ALLOWED_PRINCIPALS);
     return [...found.keys()].sort().map((key) => found.get(key)!);
   }
 }

@@ -19,6 +19,7 @@ export interface Securable {
   readonly scopes: readonly Scope[];
   readonly iamAccess: IamAccess;
   readonly enforced: boolean;
+  readonly mayBeOpen?: Unknown;
   /** What ALL gives on it. */
   readonly everything: Pick<Reason, 'permissions' | 'columns'>;
   reach(grant: Placed): Reach;
@@ -103,15 +104,18 @@ export class Holdings {
     for (const account of accounts) {
       if (accountsOf(on.owner).includes(account)) continue;
       const lake = this.estate.lakes.find((one) => one.account === account && one.region === on.owner.region);
-      if (lake && this.directory.admins(lake).has(who.principal)) {
-        for (const share of this.sharesTo(lake, on)) {
-          if (isReason(share)) holding.via.push({ ...share, kind: 'recipientAdmin' });
+      const isAdmin = lake !== undefined && this.directory.admins(lake).has(who.principal);
+      if (isAdmin || (kind === 'account' && lake && on.owner.recipients.has(lake))) {
+        // The account's own grants are in the holding already.
+        for (const share of this.sharesTo(lake, on).filter((one) => granteeOf(one) !== who.principal)) {
+          if (isReason(share)) holding.via.push(isAdmin ? { ...share, kind: 'recipientAdmin' } : share);
           else holding.unknown.push(share);
         }
       } else if (!lake || kind === 'account') {
         for (const share of ownersGrants(on, [...(kind === 'account' ? [] : [account]), ...this.organizationsOn(on)])) {
-          const why = `What is shared with ${isReason(share) ? share.grant!.principal : share.principal} may reach ${who.principal}: the sources do not say.`;
-          holding.unknown.push({ reason: why, origin: share.origin, principal: who.principal });
+          if (isReason(share) && holding.via.some((held) => includes(held, share))) continue;
+          const reason = `What is shared with ${granteeOf(share)} may reach ${who.principal}: the sources do not say.`;
+          holding.unknown.push({ reason, origin: share.origin, principal: who.principal });
         }
       }
     }
@@ -132,6 +136,17 @@ export class Holdings {
   }
 }
 
+function granteeOf(reach: Reason | Unknown): string | undefined {
+  return isReason(reach) ? reach.grant?.principal : reach.principal;
+}
+
+/** Whether one grant gives all that another does. */
+function includes(wide: Reason, narrow: Reason): boolean {
+  const columns = new Set(wide.columns);
+  return (wide.rows === ALL_ROWS || wide.rows === narrow.rows) && narrow.columns.every((column) => columns.has(column))
+    && narrow.permissions.every((permission) => wide.permissions.includes(permission));
+}
+
 function grantsTo(on: Securable, principals: readonly string[]): Placed[] {
   return on.scopes.flatMap((scope) => madeTo(scope.grants, principals));
 }
@@ -148,5 +163,6 @@ function addIamAccess(holding: Holding, on: Securable): void {
     holding.dormant.push(...holding.via.splice(0));
     if (!reasons.some(({ grant }) => grant!.permissions.includes('ALL'))) reasons.push({ ...IMPLICIT, ...on.everything, kind: 'iam' });
   }
+  if (on.mayBeOpen) holding.unknown.push(on.mayBeOpen);
   holding.via.push(...reasons);
 }

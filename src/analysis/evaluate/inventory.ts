@@ -164,7 +164,7 @@ export class Inventory {
       case 'expression': return facts.expressions.push({ statement, origin });
       case 'optOut': return facts.optOuts.push({ statement, origin });
       case 'invitation': return this.fileOwner(lake, statement.producer);
-      case 'tag': return undefined;
+      default: return undefined;
     }
   }
 }

@@ -11,7 +11,7 @@ import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
 import type { AssignmentStatement, LocationStatement } from '../../model/statements';
 import { isNestedCatalog } from '../../model/targets';
 import type { DatabaseRef, TableRef } from '../../model/targets';
-import type { Declared, Lake } from '../estate';
+import type { Declared, Lake, Unknown } from '../estate';
 
 /** A table with what the evaluation needs beside what users see. */
 export interface ResolvedTable extends GovernedTable {
@@ -20,6 +20,8 @@ export interface ResolvedTable extends GovernedTable {
   readonly allColumns: readonly string[];
   /** The tags of the columns that have an assignment of their own. */
   readonly columnTags: ReadonlyMap<string, Tags>;
+  /** Set where a table that no source closes cannot be assumed to be closed. */
+  readonly mayBeOpen?: Unknown;
 }
 
 const NO_TAGS: Tags = new Map();
@@ -78,6 +80,7 @@ export class Resources {
     }
     const columns = definition?.link ? [] : columnsOf(entry);
     const named = database.tables.has(entry.name) ? 'named' : 'other';
+    const iamAccess = statedIamAccess(entry, entry.enforced || database.enforced) ?? this.tableDefault(entry);
     return {
       catalog: database.ref.catalog,
       database: database.ref.database,
@@ -92,7 +95,7 @@ export class Resources {
       view: definition?.view,
       location: definition?.location,
       registration: this.registrationOf(database.owner, definition?.location),
-      iamAccess: statedIamAccess(entry, entry.enforced || database.enforced) ?? this.tableDefault(entry),
+      iamAccess,
       filters: entry.filters,
       tags,
       tagsOf: (column) => columnTags.get(column)
@@ -101,7 +104,16 @@ export class Resources {
       entry,
       allColumns: definition?.link || columns.at(-1) === OTHER ? columns : [...columns, OTHER],
       columnTags,
+      mayBeOpen: iamAccess === 'assumedClosed' && !definition?.link ? this.hybridDoubt(database) : undefined,
     };
+  }
+
+  /** Hybrid mode exists for tables that are open to IAM, so an account that uses it probably has some. */
+  private hybridDoubt({ owner: { lake }, ref: { database } }: DatabaseEntry): Unknown | undefined {
+    const origin = lake && hybridSign(lake).origin;
+    const reason = `The account uses hybrid mode, so the tables of ${database} may be open to IAMAllowedPrincipals: then whoever is not opted in `
+      + 'reads what IAM allows. Enforce the database, or add a snapshot.';
+    return origin && { reason, origin, account: lake.account, principal: IAM_ALLOWED_PRINCIPALS, database };
   }
 
   /** What a table gets when it is created. One that was there before the sources keeps what it got then. */
@@ -131,6 +143,9 @@ export class Resources {
     return undefined;
   }
 }
+
+const hybridSign = oncePer((lake: Lake): Partial<Declared> => (
+  lake.statements.find(({ statement }) => statement.kind === 'optIn' || (statement.kind === 'location' && statement.flags.includes('hybrid'))) ?? {}));
 
 function unlisted({ lake }: Owner): IamAccess {
   return lake?.complete ? 'closed' : 'assumedClosed';

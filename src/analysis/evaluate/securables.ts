@@ -21,6 +21,7 @@ export function tableSubject(table: ResolvedTable, policies: TagPolicies): Subje
     scopes: [entry, entry.database, owner],
     iamAccess: table.iamAccess,
     enforced: entry.enforced || entry.database.enforced,
+    mayBeOpen: table.mayBeOpen,
     everything: { permissions: expand(['ALL'], permissionsOn(table)), columns: table.allColumns },
     reach: (grant) => reachOf(grant, table, policies),
     covers: (target) => {

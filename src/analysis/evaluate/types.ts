@@ -21,7 +21,8 @@ export type Tags = ReadonlyMap<string, EffectiveTag>;
 
 /**
  * Whether IAMAllowedPrincipals holds ALL, so that grants restrict only who is opted in.
- * `assumedClosed`: no source says so, but the account may: it is evaluated as closed, and listed among the assumptions.
+ * `assumedClosed`: no source says so, but the account may. It is evaluated as closed, and listed among the assumptions
+ * or, in an account that uses hybrid mode, as unknown.
  */
 export type IamAccess = 'open' | 'closed' | 'assumedClosed';
 

@@ -6,6 +6,7 @@ import type { Obstacle } from './obstacles';
 import { describeColumnList, describeColumns, describeReason, describeRows, describeSelfGrant, describeWho, tableName } from './wording';
 import { groupBy, keyOf } from '../../model/collections';
 import { nearMiss } from '../../model/near-miss';
+import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
 import { accountOfCatalog } from '../../model/targets';
 import type { TableRef } from '../../model/targets';
 import type { Unknown } from '../estate';
@@ -42,7 +43,12 @@ export function explain(evaluator: Evaluator, principal: string, ref: InRegion<T
   const who = describeWho(evaluator, access);
   const granted = column === undefined ? access.columns.size > 0 : rowsOf(access, column) !== undefined;
   const obstacles = obstaclesTo(evaluator, access, asked);
-  const unknown = [...access.unknown, ...(granted && table.view === 'athena' ? [baseTablesOf(table)] : [])];
+  // Who cannot get at the files reads nothing, whether or not the table is open to IAM.
+  const isShutOut = evaluator.identity(principal)?.complete && obstacles.some(({ kind }) => kind === 'optIn');
+  const unknown = [
+    ...access.unknown.filter((one) => !(isShutOut && one.principal === IAM_ALLOWED_PRINCIPALS)),
+    ...(granted && table.view === 'athena' ? [baseTablesOf(table)] : []),
+  ];
   const verdict = unknown.length > 0 ? 'unknown' : granted && obstacles.length === 0 ? 'yes' : 'no';
 
   const hidden = column === undefined ? table.columns.filter((one) => !access.columns.has(one)) : granted ? [] : [column];
@@ -89,7 +95,8 @@ function situation(evaluator: Evaluator, { table, principal }: Access, asked: Go
   if (table.known === 'other') {
     lines.push(`The sources name no such table. This holds for one that is added to ${table.database} and has only the tags of the database.`);
   } else if (column !== undefined && !hasColumn(table, column)) {
-    lines.push('The sources name no such column. This holds for one that is added to the table and has only the tags of the table.');
+    const why = table.columnsKnown ? 'The sources name no such column' : "The sources do not list the table's columns";
+    lines.push(`${why}. This holds for any column, today's or tomorrow's, that has only the tags of the table.`);
   }
   if (!evaluator.principals().includes(principal)) {
     const meant = nearMiss(principal, evaluator.principals());

@@ -14,6 +14,10 @@ import { formatTable } from '../output/table';
 import { unknownSection } from '../output/unknown';
 import { readSources, SOURCE_OPTIONS } from '../sources';
 
+const TEXT_HEADER = ['Principal', 'Table', 'Permissions', 'Columns', 'Rows', 'Via'];
+const CSV_HEADER = ['principal', 'condition', 'catalog', 'database', 'table', 'region', 'permissions', 'columns', 'hidden', 'rows', 'undecided', 'via'];
+const ROWS_PER_PAGE = 1000;
+
 export const access: Command = {
   usage: '[SOURCE...]',
   details: 'Lists who can read which columns and rows of each table, and through which grants.\n'
@@ -48,8 +52,7 @@ function* asTable(listing: Listing, format: Format, io: Io): Iterable<string> {
   if (format === 'csv') {
     yield* formatTable({ header: CSV_HEADER, rows: csvRows(listing) }, format);
   } else {
-    const rows = [...textRows(listing)];
-    yield* rows.length > 0 ? formatTable({ header: TEXT_HEADER, rows }, format) : ['These sources show no such access to a table.\n'];
+    yield* pages(textRows(listing), format);
   }
 
   const selfGrants = listing.selfGrants().map((one) => `${evaluator.nameOf(one.principal)} ${describeSelfGrant(one)}`);
@@ -59,12 +62,24 @@ function* asTable(listing: Listing, format: Format, io: Io): Iterable<string> {
   yield unknownSection([...listing.unknown()], format, io);
 }
 
+/** Aligning a table takes all of its rows, so a long listing goes out as several. */
+function* pages(rows: Iterable<string[]>, format: Format): Iterable<string> {
+  let page: string[][] = [];
+  for (const row of rows) {
+    if (page.length === ROWS_PER_PAGE) {
+      yield* formatTable({ header: TEXT_HEADER, rows: page }, format);
+      yield '\n';
+      page = [];
+    }
+    page.push(row);
+  }
+  yield* page.length > 0 ? formatTable({ header: TEXT_HEADER, rows: page }, format) : ['These sources show no such access to a table.\n'];
+}
+
 /** One row for each row filter. An entry that reads nothing has one all the same. */
 function rowGroups({ columns }: Access): [rows: string, columns: string[]][] {
   return columns.size > 0 ? columnsByRows(columns) : [['', []]];
 }
-
-const TEXT_HEADER = ['Principal', 'Table', 'Permissions', 'Columns', 'Rows', 'Via'];
 
 function* textRows(listing: Listing): Iterable<string[]> {
   const { evaluator } = listing;
@@ -86,8 +101,6 @@ function* textRows(listing: Listing): Iterable<string[]> {
     }
   }
 }
-
-const CSV_HEADER = ['principal', 'condition', 'catalog', 'database', 'table', 'region', 'permissions', 'columns', 'hidden', 'rows', 'undecided', 'via'];
 
 function* csvRows(listing: Listing): Iterable<string[]> {
   for (const entry of listing.entries()) {

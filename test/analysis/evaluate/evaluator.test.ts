@@ -2,6 +2,7 @@ import { ana, lake } from './ask';
 import { satisfies } from '../../../src/analysis/evaluate/conditions';
 import { rowsOf } from '../../../src/analysis/evaluate/rows';
 import { allInAccount, IAM_ALLOWED_PRINCIPALS } from '../../../src/model/principals';
+import type { Target } from '../../../src/model/targets';
 import {
   assign, database, expression, filter, grant, hasAttribute, identity, lakeOf, LIVE, live, location, on, optIn, OWNER, RECIPIENT, ref, role, settings,
   share, table,
@@ -100,6 +101,13 @@ describe('IAMAllowedPrincipals', () => {
     expect(access('sales.orders')).toMatchObject({ via: [{ kind: 'iam' }], dormant: [{ columns: ['id'] }] });
   });
 
+  test('in hybrid mode, a table that no source closes is undecided for whoever is not opted in', () => {
+    const hybrid = [orders, location('arn:aws:s3:::lake', 'hybrid'), optIn(ben, on.table('sales.orders'))];
+    const { access, evaluator } = lake(hybrid);
+    expect([access('sales.orders').unknown.length, access('sales.orders', ben).unknown.length, evaluator.unknownOn(orders).length]).toEqual([1, 0, 1]);
+    expect(lake(hybrid, enforced).evaluator.unknownOn(orders)).toEqual([]);
+  });
+
   test('it lets nobody of another account in', () => {
     expect(lake(orders, open, lakeOf(RECIPIENT)).permissions('sales.orders', cam)).toEqual([]);
   });
@@ -182,7 +190,14 @@ describe('shares', () => {
   test('an account that passes on what an organization got is assumed to be in it', () => {
     const { readers, evaluator } = lake(orders, share(ORGANIZATION, on.table('sales.orders')), lakeOf(RECIPIENT, grant(cam, on.table('sales.orders'))));
     expect(readers('sales.orders')).toEqual([cam, ORGANIZATION]);
-    expect(evaluator.assumptions(evaluator.tables())).toContain(`Account ${RECIPIENT} is in ${ORGANIZATION}.`);
+    expect(evaluator.assumptions(evaluator.tables())).toContain(`What is shared with ${ORGANIZATION} reaches ${RECIPIENT}.`);
+    expect(evaluator.access(RECIPIENT, orders)).toMatchObject({ grantable: ['DESCRIBE', 'SELECT'], unknown: [] });
+  });
+
+  test("an organization's share leaves an account undecided only where it would add to its own", () => {
+    const toOrganization = (target: Target) => lake(orders, share(RECIPIENT, on.columns('sales.orders', { include: ['id'] })), share(ORGANIZATION, target));
+    const targets = [on.columns('sales.orders', { include: ['id'] }), on.table('sales.orders')];
+    expect(targets.map((target) => toOrganization(target).access('sales.orders', RECIPIENT).unknown.length)).toEqual([0, 1]);
   });
 
   test('a grant in another Region gives nothing', () => {

@@ -80,13 +80,17 @@ describe('with SELECT', () => {
   const withPolicy = (...policies: ReturnType<typeof policy>[]) => identity(ana, [], {}, { policies: [policy('Allow', 'glue:*', '*'), ...policies] });
 
   test.each<[string, Part[], string]>([
-    ['no opt-in at a hybrid location', [location(BUCKET, 'hybrid')], 'opt in ana on table sales.orders.'],
+    ['no opt-in at a hybrid location', [identity(ana, READER), location(BUCKET, 'hybrid')], 'opt in ana on table sales.orders.'],
     ['no GetDataAccess', [withPolicy()], 'allow lakeformation:GetDataAccess on * in IAM.'],
     ['GetDataAccess on a resource', [withPolicy(policy('Allow', 'lakeformation:*', BUCKET))], 'allow lakeformation:GetDataAccess on * in IAM.'],
     ['a Deny', [withPolicy(policy('Allow', '*', '*'), policy('Deny', 'LakeFormation:Get?ata*', '*')), location(BUCKET)], 'out of that Deny'],
     ['no Glue action', [identity(ana, ['lakeformation:GetDataAccess'])], 'allow glue:GetTable'],
   ])('%s is in the way', (_, contents, fix) => {
     expect(ask('ana sales.orders', selects, contents)).toMatchObject({ verdict: 'no', granted: true, fixes: [expect.stringContaining(fix)] });
+  });
+
+  test('without an opt-in, a role whose S3 rights are not known is undecided, with the same fix', () => {
+    expect(ask('ana sales.orders', selects, location(BUCKET, 'hybrid'))).toMatchObject({ verdict: 'unknown', fixes: ['opt in ana on table sales.orders.'] });
   });
 
   test('with the opt-in, nothing is in the way', () => {
