@@ -36,7 +36,8 @@ export class LakeTable extends LakeResource {
   /** The table of a Glue L2, or an imported one. */
   public static fromTable(table: ITable): LakeTable {
     const resource = table.node.defaultChild;
-    return wrapperOf(table, (scope, id) => new LakeTable(scope, id, CfnResource.isCfnResource(resource) ? refOfResource(resource as CfnTable) : refOfArn(table)));
+    const ref = CfnResource.isCfnResource(resource) ? refOfResource(resource as CfnTable) : refOfArn(table);
+    return wrapperOf(table, (scope, id) => new LakeTable(scope, id, ref));
   }
 
   /** The table of a Glue L1. */

@@ -1,8 +1,8 @@
 import { Stack } from 'aws-cdk-lib';
-import { CfnDatabase, CfnTable } from 'aws-cdk-lib/aws-glue';
 import type { IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import type { LakeDatabase } from './lake-database';
+import { linkIn } from './private/links';
 import type { LakeGrant } from '../lake/lake-grant';
 import { LakeResource } from '../lake/lake-resource';
 import type { GrantOptions } from '../lake/lake-resource';
@@ -50,17 +50,11 @@ export class ResourceLink extends LakeResource {
       fail(this, `${props.target._origin.node.path} is declared in account ${account}. Share it with a DataShare, whose ReceivedShare makes the link.`);
     }
     const region = dataRegion === stack.region ? undefined : known(dataRegion);
-    const { catalog: catalogId } = linked;
-    if (linked.kind === 'database' && !database) {
-      const databaseInput = { name, targetDatabase: { catalogId, databaseName: linked.database, region } };
-      this._target = databaseOf({ catalog: stack.account, database: new CfnDatabase(this, 'Resource', { catalogId: stack.account, databaseInput }).ref });
-    } else if (linked.kind === 'table' && database) {
-      const tableInput = { name, targetTable: { catalogId, databaseName: linked.database, name: linked.table, region } };
-      const link = new CfnTable(this, 'Resource', { catalogId: database.catalogId, databaseName: database.databaseName, tableInput });
-      this._target = tableOf({ ...database._target, table: link.ref });
-    } else {
+    if (!(linked.kind === 'database' && !database) && !(linked.kind === 'table' && database)) {
       fail(this, `the target is ${describeTarget(linked)}, ${database ? 'with' : 'without'} a database. Give a database alone, or a table and the database to put its link in.`);
     }
+    const { ref } = linkIn(stack, { name, target: linked as DatabaseTarget | TableTarget, region, database: database?._target }, this);
+    this._target = database ? tableOf({ ...database._target, table: ref }) : databaseOf({ catalog: stack.account, database: ref });
     this.linkName = name;
     this.linked = props.target;
     atSynthesis(this, {});

@@ -2,17 +2,19 @@ import type { IConstruct } from 'constructs';
 import type { Declaration } from '../synthesis/declaration';
 import { atSynthesis } from '../synthesis/declare';
 
+type Granted = Pick<Declaration, 'origin' | 'homes' | 'before'>;
+
 /** The result of a grant. */
 export class LakeGrant {
   /** @internal */
-  public static _of(declarations: readonly Declaration[]): LakeGrant {
+  public static _of(declarations: readonly Granted[]): LakeGrant {
     return new LakeGrant(declarations);
   }
 
   /** @internal */
-  public readonly _declarations: readonly Declaration[];
+  public readonly _declarations: readonly Granted[];
 
-  private constructor(declarations: readonly Declaration[]) {
+  private constructor(declarations: readonly Granted[]) {
     this._declarations = declarations;
   }
 

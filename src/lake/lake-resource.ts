@@ -54,7 +54,8 @@ export abstract class LakeResource extends Construct {
   /** @internal */
   public _grant(grantee: IGrantable, parts: readonly GrantPart[], options: GrantOptions = {}): LakeGrant {
     const { _origin: origin, _after: after } = this;
-    return LakeGrant._of(declareGrants({ origin, grantee: granteeOf(grantee, origin), parts, grantOption: options.grantOption, scope: options.scope, after }));
+    const { grantOption, scope } = options;
+    return LakeGrant._of(declareGrants({ origin, grantee: granteeOf(grantee, origin), parts, grantOption, scope, after }));
   }
 }
 

@@ -6,9 +6,9 @@ import { canReference, environmentOf } from './environment';
 import { GlueIndex, isGlueResource } from './glue-index';
 import { hasToken, Placeholders } from './placeholders';
 import { fail } from './problems';
-import { mapStrings } from '../model/collections';
+import { getOrCreate, mapStrings } from '../model/collections';
 import { normalize } from '../model/merge';
-import type { Statement, StatementKind, StatementOf } from '../model/statements';
+import type { GrantStatement, Statement, StatementKind, StatementOf } from '../model/statements';
 import { accountOfCatalog } from '../model/targets';
 import type { Target } from '../model/targets';
 
@@ -36,11 +36,15 @@ export class Account {
   public readonly glue: GlueIndex;
   public readonly entries: Entry[] = [];
 
+  private readonly grants = new Map<string, Entry<GrantStatement>[]>();
+  private hasHybridLocation = false;
+
   public constructor(public readonly lake: Lake, stack: Stack, glueResources: readonly CfnResource[]) {
     this.environment = environmentOf(stack);
     this.placeholders = new Placeholders(stack);
     this.id = this.spell(stack.account);
-    this.glue = new GlueIndex(glueResources, this.placeholders, lake);
+    this.glue = new GlueIndex(this.placeholders, lake);
+    this.glue.add(glueResources);
   }
 
   /** A construct's own value, as the entries spell it. */
@@ -59,6 +63,15 @@ export class Account {
 
   public entriesOf<K extends StatementKind>(kind: K): Entry<StatementOf<K>>[] {
     return this.entries.filter((entry): entry is Entry<StatementOf<K>> => entry.statement.kind === kind);
+  }
+
+  /** Whether some of the account's data is read in hybrid mode. */
+  public get isHybrid(): boolean {
+    return this.lake.hybrid || this.hasHybridLocation;
+  }
+
+  public grantsTo(principal: string): readonly Entry<GrantStatement>[] {
+    return this.grants.get(principal) ?? [];
   }
 
   public add(declaration: Declaration): void {
@@ -88,7 +101,10 @@ export class Account {
       fail(declaration.origin, `stack ${home.node.path} (${environmentOf(home)}) needs a value of ${target.node.path} (${environmentOf(owner)}) that is not `
         + 'known before deploy, and no reference can cross an account, Region or Stage. Give that resource a fixed name, or pass its ARN as text.');
     }
-    this.entries.push({ declaration, statement, references, after: [...after, ...this.glueResourcesOf(statement)], aliases, followers: [] });
+    const entry = { declaration, statement, references, after: [...after, ...this.glueResourcesOf(statement)], aliases, followers: [] };
+    this.entries.push(entry);
+    if (statement.kind === 'grant') getOrCreate(this.grants, statement.principal, () => []).push(entry as Entry<GrantStatement>);
+    if (statement.kind === 'location' && statement.flags.includes('hybrid')) this.hasHybridLocation = true;
   }
 
   private glueResourcesOf(statement: Statement): CfnResource[] {

@@ -68,7 +68,7 @@ function declaredBy(unit: Unit): Set<Unit> {
   if (unit instanceof Planned) return siblings;
   const inside = Stack.isStack(unit) ? unit.node.findAll() : [unit];
   const enclosing = unit.node.scopes.slice(unit.node.scopes.indexOf(Stack.of(unit)) + 1, -1);
-  const explicit = [...inside, ...enclosing].flatMap((construct) => construct.node.dependencies.flatMap((root) => Dependable.of(root).dependencyRoots));
+  const explicit = [...inside, ...enclosing].flatMap(({ node }) => node.dependencies.flatMap((root) => Dependable.of(root).dependencyRoots));
   const targets = [...explicit.flatMap(unitsOf), ...inside.flatMap(directlyNeededBy)];
   for (const target of new Set(targets)) {
     const [source, sibling] = lift(unit, target);

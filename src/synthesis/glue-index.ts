@@ -13,7 +13,6 @@ export interface GlueDatabase {
   readonly resource: CfnDatabase;
   readonly target: DatabaseTarget;
   readonly isLink: boolean;
-  readonly isFederated: boolean;
 }
 
 export interface GlueTable {
@@ -33,15 +32,17 @@ export class GlueIndex implements KnownCatalog {
   public readonly databases: GlueDatabase[] = [];
   public readonly tables: GlueTable[] = [];
   private readonly byKey = new Map<string, GlueDatabase | GlueTable>();
+  private readonly seen = new Set<CfnResource>();
 
-  public constructor(resources: readonly CfnResource[], private readonly placeholders: Placeholders, private readonly lake: Lake) {
-    for (const resource of resources) {
-      // A plain CfnResource of these types has no typed properties to read.
-      if (!('catalogId' in resource)) continue;
-      if (resource.cfnResourceType === 'AWS::Glue::Database') this.databases.push(this.readDatabase(resource as CfnDatabase));
-      else this.tables.push(this.readTable(resource as CfnTable));
+  public constructor(private readonly placeholders: Placeholders, private readonly lake: Lake) {}
+
+  public add(resources: readonly CfnResource[]): void {
+    // A plain CfnResource of these types has no typed properties to read.
+    for (const resource of resources.filter((candidate) => 'catalogId' in candidate && !this.seen.has(candidate))) {
+      this.seen.add(resource);
+      if (resource.cfnResourceType === 'AWS::Glue::Database') this.databases.push(this.index(this.readDatabase(resource as CfnDatabase)));
+      else this.tables.push(this.index(this.readTable(resource as CfnTable)));
     }
-    for (const entry of [...this.databases, ...this.tables]) this.byKey.set(targetKey(entry.target), entry);
   }
 
   public database(ref: DatabaseRef): GlueDatabase | undefined {
@@ -54,6 +55,11 @@ export class GlueIndex implements KnownCatalog {
     return recorded ? { isLink: false, ...declared, schema: recorded } : declared;
   }
 
+  private index<T extends GlueDatabase | GlueTable>(entry: T): T {
+    this.byKey.set(targetKey(entry.target), entry);
+    return entry;
+  }
+
   private name(text: string): string {
     return fold(this.placeholders.spell(text).text);
   }
@@ -61,7 +67,7 @@ export class GlueIndex implements KnownCatalog {
   private readDatabase(resource: CfnDatabase): GlueDatabase {
     const input = (resource.databaseInput ?? {}) as CfnDatabase.DatabaseInputProperty;
     const target = databaseOf({ catalog: this.placeholders.spell(resource.catalogId).text, database: this.name(resource.ref) });
-    return { resource, target, isLink: input.targetDatabase !== undefined, isFederated: input.federatedDatabase !== undefined };
+    return { resource, target, isLink: input.targetDatabase !== undefined };
   }
 
   private readTable(resource: CfnTable): GlueTable {

@@ -8,7 +8,7 @@ import { canReference, digest, governanceScope, iamNameFor } from './environment
 import type { Output } from './output';
 import type { Batch } from './placement';
 import { fail, warn } from './problems';
-import { getOrCreate, groupBy, keyOf, sortedBy, sortedSet } from '../model/collections';
+import { getOrCreate, groupBy, keyOf, mapStrings, sortedBy, sortedSet } from '../model/collections';
 import { fold } from '../model/names';
 import { shortList } from '../model/near-miss';
 import { parsePrincipal } from '../model/principals';
@@ -30,7 +30,7 @@ export function attachPolicies(batches: readonly Batch[], output: Output): void 
     const advice = new Map<string, string[]>();
     for (const [principal, entries] of sortedBy(groupBy(needy, ({ statement }) => (statement as GrantStatement).principal), ([id]) => id)) {
       const allowances = combine(entries, account);
-      const identity = entries.map(({ declaration }) => declaration.iam!.identity).find((candidate) => candidate && takesPolicy(candidate, principal, stack));
+      const identity = entries.flatMap(({ declaration }) => declaration.iam!.identity ?? []).find((one) => takesPolicy(one, principal, stack));
       if (identity) attach(stack, account, { identity, principal, entries }, allowances, output);
       else getOrCreate(advice, JSON.stringify(documentOf(allowances)), () => []).push(principal);
     }
@@ -72,7 +72,6 @@ interface Holder {
 function attach(stack: Stack, account: Account, { identity, principal, entries }: Holder, allowances: readonly Allowance[], output: Output): void {
   const kind = 'roleName' in identity ? 'role' : 'user';
   const holder = 'roleName' in identity ? { roles: [identity.roleName] } : { users: [identity.userName] };
-  const restore = ({ actions, resources }: Allowance): Allowance => ({ actions, resources: resources.map((arn) => account.placeholders.restore(arn)) });
   const parts = lengthOf(allowances) <= INLINE_SHARE[kind] ? undefined : split(allowances);
   if (parts && parts.length > MOST_MANAGED_POLICIES) {
     fail(entries[0].declaration.origin, `${principal} is granted so many databases by name that its IAM policy needs ${parts.length} managed policies, and a ${kind} `
@@ -80,7 +79,7 @@ function attach(stack: Stack, account: Account, { identity, principal, entries }
   }
 
   for (const [i, part] of (parts ?? [allowances]).entries()) {
-    const restored = part.map(restore);
+    const restored = mapStrings(part, (text) => account.placeholders.restore(text));
     const properties = { policyDocument: documentOf(restored), ...holder };
     const id = `Policy${digest(principal)}`;
     const policyName = iamNameFor(stack, principal);

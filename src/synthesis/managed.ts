@@ -42,7 +42,9 @@ export function emitManaged(batch: Batch, groups: readonly Group[], output: Outp
     Reassert: reassert === undefined ? undefined : String(reassert),
     Natives: batch.step === MAIN_STEP ? nativeResourcesOf(stack) : undefined,
   };
-  const resource = output.keep(new CfnResource(governanceScope(stack), batch.step, { type: RESOURCE_TYPE, properties: { ServiceToken: provider.arn, ...properties } }));
+  const resource = output.keep(new CfnResource(governanceScope(stack), batch.step, {
+    type: RESOURCE_TYPE, properties: { ServiceToken: provider.arn, ...properties },
+  }));
   output.wait(resource, provider.permission);
   recordOrigins(resource, groups.map(({ entries }) => entries));
   return [{ resource, entries: batch.entries }];

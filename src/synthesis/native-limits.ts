@@ -71,6 +71,8 @@ function missingFeature(statement: Statement): string | undefined {
     case 'optOut': return 'hybrid-mode opt-ins';
     case 'enforcement': return "revoking IAMAllowedPrincipals' grants";
     case 'invitation': return 'accepting RAM invitations (acceptInvitations: false leaves that to you)';
+    case 's3Tables': return 'adopting a catalog that may exist (S3TablesCatalog.fromAccount() uses one that is set up already)';
+    case 'datashare': return 'associating a datashare (associate: false leaves that to you)';
     default: return 'a call of its own';
   }
 }

@@ -96,7 +96,7 @@ export class Placeholders {
       return literal;
     }
     uses.references.push(target);
-    return this.define(`${target.node.path.replace(/\/Resource$/, '')}.${displayName}`, Token.asString(reference));
+    return this.define(`${identityOf(target)}.${displayName}`, Token.asString(reference));
   }
 
   private literalOf(resource: CfnResource, attribute: string, uses: Uses): string | undefined {
@@ -109,6 +109,14 @@ export class Placeholders {
     const foreign = new Placeholders(owner).spell(text).text;
     return foreign.includes('${') ? undefined : foreign;
   }
+}
+
+/** Its path, or its logical id where the user fixed that so as to be free to move it. */
+function identityOf(construct: IConstruct): string {
+  const stack = Stack.of(construct);
+  const logicalId = CfnResource.isCfnResource(construct) ? stack.resolve(construct.logicalId) as string : undefined;
+  const isFixed = logicalId !== undefined && logicalId !== stack.getLogicalId(construct as CfnResource);
+  return isFixed ? `${stack.node.path}/${logicalId}` : construct.node.path.replace(/\/Resource$/, '');
 }
 
 /** How an attribute follows from the name that the user gave the resource. */

@@ -17,9 +17,10 @@ const ORDER: readonly StatementKind[] = [
 
 /** Sorts each statement after all that it can need. */
 export function rankOf(statement: Statement, account: string): string {
-  const isReceived = statement.kind === 'grant' && accountOfCatalog(statement.target.catalog) !== account;
+  const catalog = statement.kind === 'grant' ? statement.target.catalog : statement.kind === 'filter' ? statement.catalog : account;
+  const isReceived = accountOfCatalog(catalog) !== account;
   const position = ORDER.indexOf(isReceived ? 'invitation' : statement.kind);
-  return `${String(position < 0 ? 1 : position).padStart(2, '0')}${Number(isReceived)}`;
+  return `${String(position < 0 ? 1 : position).padStart(2, '0')}${isReceived ? ORDER.indexOf(statement.kind) : 0}`;
 }
 
 export function keysProvidedBy(statement: Statement): string[] {
@@ -41,6 +42,7 @@ export function keysNeededBy(statement: Statement): Need[] {
     case 'presence': return [{ key: 'tag', anyWillDo: true }];
     case 'expression': return tagsOf(statement.expression);
     case 'grant': return [...definitionsOf(statement.target), { key: keyOf('invitation', accountOfCatalog(statement.target.catalog)) }];
+    case 'filter': return [{ key: keyOf('invitation', accountOfCatalog(statement.catalog)) }];
     case 'optIn': return [{ key: keyOf('grants', statement.principal) }];
     default: return [];
   }

@@ -15,7 +15,8 @@ export function declarePresence(account: Account, stage: IConstruct): Declaratio
   if (account.lake.native || !usesTags.has(account.environment)) return [];
 
   const covered = new Set(account.entriesOf('assignment').map(({ statement }) => targetKey(statement.target)));
-  const declared = [...account.glue.databases, ...account.glue.tables].filter(({ isLink }) => !isLink).map(({ resource, target }) => ({ origin: resource, target }));
+  const declared = [...account.glue.databases, ...account.glue.tables]
+    .filter(({ isLink }) => !isLink).map(({ resource, target }) => ({ origin: resource, target }));
   const declarations: Declaration[] = [];
   for (const { origin, target } of [...declared, ...named.get(account.environment) ?? []]) {
     const spelled = account.spellTarget(target);

@@ -6,6 +6,7 @@ import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { Construct } from 'constructs';
 import type { Lake, ProviderResources } from './declaration';
 import { governanceScope, topLevelStack } from './environment';
+import { mapStrings } from '../model/collections';
 import { EXPORTS, LEDGER_VARIABLE, STACK_VARIABLE } from '../model/properties';
 
 export const HANDLER_RUNTIME = Runtime.NODEJS_24_X;
@@ -23,7 +24,7 @@ export function providerCode(stack: Stack): Asset {
 /** The lake's shared resources as a stack reaches them. A literal import crosses Stages and apps, and keeps the lake from going first. */
 export function providerResourcesFor(stack: Stack, lake: Lake): Omit<ProviderResources, 'after'> {
   if (lake.provider && topLevelStack(stack) === topLevelStack(lake.stack)) return lake.provider;
-  return { roleArn: Fn.importValue(EXPORTS.roleArn), ledgerName: Fn.importValue(EXPORTS.ledgerName), logGroupName: Fn.importValue(EXPORTS.logGroupName) };
+  return mapStrings(EXPORTS, (name) => Fn.importValue(name));
 }
 
 /** A stack's one function. Not the CDK's `Provider`, which swallows the Delete that follows a failed Create. */

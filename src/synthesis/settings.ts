@@ -16,7 +16,7 @@ export function declareSettings(lake: Lake, account: Account): Declaration[] {
   if (!lake.writesSettings) return [];
   const requests: Pick<SettingsRequest, 'origin' | 'settings'>[] = registry.settings.filter(({ stack }) => registry.findLake(stack) === lake);
   const share = account.entriesOf('grant').find(({ statement }) => isExternal(statement.principal, account.id));
-  if (share && !lake.native && sharesHybridData(account)) {
+  if (share && !lake.native && account.isHybrid) {
     requests.push({ origin: share.declaration.origin, settings: { crossAccountVersion: HYBRID_SHARING_VERSION } });
   }
   // One declaration from the lake, so that the rules see the lists whole.
@@ -26,10 +26,6 @@ export function declareSettings(lake: Lake, account: Account): Declaration[] {
     if (value !== undefined) settings[field] = Array.isArray(value) ? [...before ?? [], ...value] : [before ?? '', value].sort()[1];
   }
   return [{ origin: lake.construct, statement: { kind: 'settings', ...settings as Settings }, homes: [lake.stack], pinned: true, step: SETTINGS_STEP }];
-}
-
-function sharesHybridData(account: Account): boolean {
-  return account.lake.hybrid || account.entriesOf('location').some(({ statement }) => statement.flags.includes('hybrid'));
 }
 
 export function checkSettingsRequests(requests: readonly SettingsRequest[], problems: Problems): void {

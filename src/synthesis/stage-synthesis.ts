@@ -44,9 +44,8 @@ export class StageSynthesis {
     checkNative(groups, this.stage, problems);
     problems.throwIfAny();
 
-    const emitted = new Map<Batch, Emitted>();
-    for (const [batch, statements] of groups) emitted.set(batch, (batch.account.lake.native ? emitNative : emitManaged)(batch, statements, this.output));
-    this.output.order(emitted);
+    const emit = (batch: Batch): Emitted => (batch.account.lake.native ? emitNative : emitManaged)(batch, groups.get(batch)!, this.output);
+    this.output.order(new Map(batches.map((batch) => [batch, emit(batch)])));
     attachPolicies(batches, this.output);
     for (const account of accounts) closeDefaultsForNewTables(account, this.stage);
   }
@@ -60,7 +59,7 @@ export class StageSynthesis {
     const { registry } = this;
     const isHere = ({ stack }: { stack: Stack }): boolean => stageOf(stack) === this.stage;
     const byStack = groupBy(registry.declarations, ({ homes }) => homes[0]);
-    const glue = groupBy(registry.root.node.findAll().filter(isGlueResource), (resource: CfnResource) => environmentOf(Stack.of(resource)));
+    const glue = glueResourcesIn(registry.root);
     const all = new Map<string, Account>();
     const accountOf = (stack: Stack, origin: IConstruct = stack): Account => getOrCreate(all, environmentOf(stack), () => {
       const account = new Account(registry.lakeOf(stack, origin), stack, glue.get(environmentOf(stack)) ?? []);
@@ -80,6 +79,8 @@ export class StageSynthesis {
     const accounts = new Set(users.filter(isHere).map(({ stack, origin }) => accountOf(stack, origin)));
 
     const derived = hooks.flatMap(({ stack, derive }) => derive?.(accountOf(stack), accountOf) ?? []);
+    // A hook may have made resource links.
+    for (const [environment, resources] of glueResourcesIn(this.stage)) all.get(environment)?.glue.add(resources);
     derived.push(...registry.lakes.filter(isHere).flatMap((lake) => declareSettings(lake, accountOf(lake.stack))));
     for (const declaration of [...derived, ...[...accounts].flatMap((account) => declarePresence(account, this.stage))]) {
       const account = accountOf(declaration.homes[0], declaration.origin);
@@ -106,6 +107,10 @@ export class StageSynthesis {
     }
     return result;
   }
+}
+
+function glueResourcesIn(scope: IConstruct): Map<string, CfnResource[]> {
+  return groupBy(scope.node.findAll().filter(isGlueResource), (resource) => environmentOf(Stack.of(resource)));
 }
 
 /** A batch's merged statements. The account's own merge is reused where no statement is split between batches. */

@@ -111,7 +111,7 @@ export class BucketAccess {
     const keys = `arn:${Aws.PARTITION}:kms:${this.path.bucket.env.region}:${this.path.account}:key`;
     const alias = /(?:^|:)(alias\/.+)$/.exec(keyName)?.[1];
     // An alias cannot stand in a policy's resource, nor can a reference into another account. The key's own policy decides then.
-    const isNamed = !alias && (!this.key || new Placeholders(this.stack).spell(keyName).references.every((key) => canReference(this.stack, Stack.of(key))));
+    const isNamed = !alias && new Placeholders(this.stack).spell(keyName).references.every((key) => canReference(this.stack, Stack.of(key)));
     return new PolicyStatement({
       actions: this.keyActions(),
       resources: [!isNamed ? `${keys}/*` : /^[\da-f-]{36}$|^mrk-/.test(keyName) ? `${keys}/${keyName}` : keyName],

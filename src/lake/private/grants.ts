@@ -27,6 +27,8 @@ export interface GrantRequest {
   readonly grantOption?: boolean;
   readonly scope?: IConstruct;
   readonly after?: Declaration['after'];
+  /** To share one `applyBefore` among several requests. */
+  readonly before?: IConstruct[];
 }
 
 export const WRITE_PERMISSIONS: readonly string[] = ['ALTER', 'DELETE', 'INSERT'];
@@ -75,10 +77,9 @@ export function declareGrants(request: GrantRequest): Declaration[] {
 }
 
 /** The declarations alone, for a hook that derives grants at synthesis. */
-export function grantDeclarations({ origin, grantee, parts, grantOption, scope, after }: GrantRequest): Declaration[] {
+export function grantDeclarations({ origin, grantee, parts, grantOption, scope, after, before = [] }: GrantRequest): Declaration[] {
   const homes = homesOf(origin, grantee, scope);
   const passesOn = grantOption ?? grantee.isWholeAccount;
-  const before: IConstruct[] = [];
   return parts.map(({ target, permissions, iam }) => ({
     origin,
     statement: { kind: 'grant', principal: grantee.principal, target, permissions, grantable: passesOn ? permissions : [], condition: grantee.condition },

@@ -34,7 +34,9 @@ export function createProviderResources(stack: Stack, givenRole?: IRole): Provid
     logGroupArn: logGroup.attrArn,
     assetBucketArn: `arn:${Aws.PARTITION}:s3:::${providerCode(stack).s3BucketName}`,
   });
-  const document = new PolicyDocument({ statements: statements.map(({ actions, resources, conditions }) => new PolicyStatement({ actions, resources, conditions })) });
+  const document = new PolicyDocument({
+    statements: statements.map(({ actions, resources, conditions }) => new PolicyStatement({ actions, resources, conditions })),
+  });
   const role = givenRole ?? new Role(scope, 'ProviderRole', {
     description: 'Applies the Lake Formation statements of the stacks in this account and Region, as a data lake admin',
     assumedBy: new ServicePrincipal('lambda.amazonaws.com'),
