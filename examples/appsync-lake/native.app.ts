@@ -1,0 +1,8 @@
+import type * as cdk from 'aws-cdk-lib';
+import * as lf from 'cdk-lake-governance';
+import * as lake from './app';
+
+/** The same lake as `AWS::LakeFormation::*` resources, with no Lambda function. */
+export function define(app: cdk.App): void {
+  lake.define(app, lf.Deployment.NATIVE);
+}
