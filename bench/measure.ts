@@ -26,7 +26,8 @@ export function measure<Name extends string>(jobs: Record<Name, Job>, runs: numb
   const rounds = Array.from({ length: runs }, () => names.map((name) => runOnce(jobs[name])));
   return Object.fromEntries(names.map((name, i) => {
     const results = rounds.map((round) => round[i]).sort((a, b) => a.seconds - b.seconds);
-    return [name, { seconds: results[Math.floor(runs / 2)].seconds, megabytes: Math.max(...results.map(({ megabytes = 0 }) => megabytes)) || undefined }];
+    const megabytes = Math.max(...results.map((result) => result.megabytes ?? 0)) || undefined;
+    return [name, { seconds: results[Math.floor(runs / 2)].seconds, megabytes }];
   })) as Record<Name, Measurement>;
 }
 

@@ -1,6 +1,6 @@
 import { fileWith, lakegov } from './lakegov';
 import { PROPERTIES_VERSION, RESOURCE_TYPE } from '../../src/model/properties';
-import { assign, filter, grant, on, OWNER, RECIPIENT, role, settings, share } from '../support/estates/build';
+import { assign, filter, grant, location, on, OWNER, RECIPIENT, role, settings, share } from '../support/estates/build';
 
 const [ana, ben] = [role('ana'), role('ben')];
 
@@ -115,6 +115,13 @@ describe('explain', () => {
 
   test('the Markdown is a headline and a list', async () => {
     expect((await run('explain', 'ana', 'orders.email', lake, '--format', 'markdown')).stdout).toMatch(/^\*\*ana cannot read[^]*\n- Fix: grant ana/);
+  });
+
+  test('--create-at asks about a new table at a location', async () => {
+    const source = template(location('arn:aws:s3:::lake'), grant(ana, on.database('sales'), ['CREATE_TABLE']));
+    expect(await json('explain', 'ana', 'sales', source, '--create-at', 's3://lake/new'))
+      .toMatchObject({ verdict: 'no', fixes: ['grant ana DATA_LOCATION_ACCESS on arn:aws:s3:::lake/new.'] });
+    expect(await run('explain', 'ana', 'sales', source, '--create-at', 'lake')).toMatchObject({ code: 2, stderr: expect.stringContaining('s3://BUCKET') });
   });
 
   test('without a table it says what it needs', async () => {

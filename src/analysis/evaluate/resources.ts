@@ -33,6 +33,7 @@ export class Resources {
     region: entry.owner.region,
     origin: entry.definition?.origin,
     link: entry.definition?.link,
+    location: entry.definition?.location,
     tags: withAssignments(NO_TAGS, entry.assignments),
     iamAccess: statedIamAccess(entry, entry.enforced) ?? (entry.definition ? this.accountDefault(entry) : unlisted(entry.owner)),
   }));

@@ -31,6 +31,8 @@ export interface GovernedDatabase extends DatabaseRef {
   /** Absent when it is known only by name. */
   readonly origin?: Origin;
   readonly link?: LinkTarget<DatabaseRef>;
+  /** As an S3 ARN. */
+  readonly location?: string;
   readonly tags: Tags;
   readonly iamAccess: IamAccess;
 }

@@ -15,22 +15,25 @@ import { OTHER } from '../evaluate/types';
 import type { Access, Evaluator, GovernedTable, InRegion, Reason } from '../evaluate/types';
 import { describeOrigin } from '../origin';
 
-export interface Explanation {
-  /** Whether the principal can read the column or, when none is asked about, any column. */
+export interface Answer {
   readonly verdict: 'yes' | 'no' | 'unknown';
-  /** Whether Lake Formation lets it, whatever the obstacles and unknowns. */
-  readonly granted: boolean;
-  /** On the table itself, where a link was asked about. */
-  readonly access: Access;
   readonly headline: string;
   /** Why, or why not, as sentences. */
   readonly reasons: readonly string[];
-  readonly obstacles: readonly Obstacle[];
-  /** The smallest changes that together let it read. */
+  /** The smallest changes that together make it a yes. */
   readonly fixes: readonly string[];
   readonly unknown: readonly Unknown[];
   /** All of the above, for a person. */
   readonly text: string;
+}
+
+/** Whether a principal can read a column or, when none is asked about, any column of a table. */
+export interface Explanation extends Answer {
+  /** Whether Lake Formation lets it, whatever the obstacles and unknowns. */
+  readonly granted: boolean;
+  /** On the table itself, where a link was asked about. */
+  readonly access: Access;
+  readonly obstacles: readonly Obstacle[];
 }
 
 const MOST_MISSES = 3;
@@ -67,13 +70,21 @@ export function explain(evaluator: Evaluator, principal: string, ref: InRegion<T
   const toGrant = granted ? [] : [misses.find((miss) => miss.fix)?.fix ?? newGrant(evaluator, access, column)];
   const fixes = [...toGrant, ...obstacles.map(({ fix }) => fix)];
   const headline = headlineOf(who, verdict, access, asked, column);
-  const lines = [
+  const text = explanationText({ headline, reasons, fixes, unknown });
+  return { verdict, granted, access, headline, reasons: reasons.map((reason) => reason.replaceAll('\n', ' ')), obstacles, fixes, unknown, text };
+}
+
+/** What follows the headline. */
+export function pointsOf({ reasons, unknown, fixes }: Pick<Answer, 'reasons' | 'unknown' | 'fixes'>): string[] {
+  return [
     ...reasons,
     ...unknown.map(({ reason, origin }) => `Unknown: ${reason}${origin ? ` (${describeOrigin(origin)})` : ''}`),
     ...fixes.map((fix) => `Fix: ${fix}`),
   ];
-  const text = [headline, ...lines.flatMap((line) => line.split('\n')).map((line) => `  ${line}`)].join('\n');
-  return { verdict, granted, access, headline, reasons: reasons.map((reason) => reason.replaceAll('\n', ' ')), obstacles, fixes, unknown, text };
+}
+
+export function explanationText(answer: Omit<Answer, 'verdict' | 'text'>): string {
+  return [answer.headline, ...pointsOf(answer).flatMap((point) => point.split('\n')).map((line) => `  ${line}`)].join('\n');
 }
 
 function baseTablesOf(view: GovernedTable): Unknown {

@@ -106,6 +106,17 @@ export function findTables(evaluator: Evaluator, text: string): Found[] {
   });
 }
 
+/** The one database that a name stands for, or for a link its target. */
+export function findDatabase(evaluator: Evaluator, text: string): GovernedDatabase {
+  const named = inDatabases(evaluator, text);
+  const found = [...new Set(named.filter(([, rest]) => rest === '').map(([database]) => (
+    database.link ? evaluator.database({ region: database.region, ...database.link }) : database)))];
+  if (found.length === 1) return found[0];
+  if (named.length === 0) throw noSuchDatabase(evaluator, text);
+  const names = named.map(([{ catalog, database, region }]) => `${catalog}/${database}@${region}`);
+  throw new InputError(`'${text}' is not the name of one database. Give one of: ${shortList(names)}.`);
+}
+
 function noSuchDatabase(evaluator: Evaluator, text: string): InputError {
   const [first] = fold(text.trim()).split('.');
   const names = sortedSet(evaluator.databases().map(({ database }) => database));

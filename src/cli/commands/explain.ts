@@ -1,7 +1,11 @@
 import { evaluate } from '../../analysis/evaluate/evaluator';
 import { rowsOf } from '../../analysis/evaluate/rows';
-import { explain as explainAccess } from '../../analysis/explain/explain';
-import { findPrincipal, findTable } from '../../analysis/explain/lookup';
+import { OTHER } from '../../analysis/evaluate/types';
+import type { Evaluator, GovernedTable } from '../../analysis/evaluate/types';
+import { explainCreation } from '../../analysis/explain/creation';
+import { explain as explainAccess, pointsOf } from '../../analysis/explain/explain';
+import type { Answer } from '../../analysis/explain/explain';
+import { findDatabase, findPrincipal, findTable } from '../../analysis/explain/lookup';
 import { InputError } from '../../analysis/input-error';
 import type { Command } from '../command';
 import { accessJson, listSection } from '../output/access';
@@ -13,26 +17,50 @@ export const explain: Command = {
   usage: 'PRINCIPAL DB.TABLE[.COLUMN] [SOURCE...]',
   details: 'Says why a principal can read a table or column, or why not and the smallest fix.\n'
     + "A role's name or construct id is enough, and so is a table's name alone. 'DB.*' is a table added tomorrow, 'DB.TABLE.*' a column.",
-  options: SOURCE_OPTIONS,
+  options: {
+    'create-at': { value: 'S3-URL', help: 'Ask instead whether it may create a table there; name only the database' },
+    ...SOURCE_OPTIONS,
+  },
   formats: ['text', 'json', 'markdown'],
   run(args) {
     const [name, subject, ...sources] = args.positionals;
     if (subject === undefined) throw new InputError('explain needs a principal and a table, as in: lakegov explain analyst sales.orders.email');
     const evaluator = evaluate(readSources(args, sources));
     const principal = findPrincipal(evaluator, name);
-    const { table, column } = findTable(evaluator, subject, evaluator.accountOf(principal));
-    const { verdict, granted, access, headline, reasons, obstacles, fixes, unknown, text } = explainAccess(evaluator, principal, table, column);
-    const assumptions = evaluator.assumptions([access.table]);
+    const location = args.value('create-at');
+    const { answer, table, details } = location === undefined
+      ? aboutReading(evaluator, principal, subject)
+      : aboutCreating(evaluator, principal, subject, location);
+    const assumptions = evaluator.assumptions([table]);
 
-    if (args.format === 'json') {
-      const rows = column === undefined ? undefined : rowsOf(access, column);
-      const answer = { verdict, granted, column, rows, headline, reasons, obstacles, fixes, access: accessJson(access), unknown, assumptions };
-      return { output: jsonDocument(answer) };
-    }
-    const points = [...reasons, ...unknown.map(({ reason }) => `Unknown: ${reason}`), ...fixes.map((fix) => `Fix: ${fix}`)];
+    const { verdict, headline, reasons, fixes, unknown, text } = answer;
+    if (args.format === 'json') return { output: jsonDocument({ verdict, headline, reasons, fixes, ...details, unknown, assumptions }) };
     const body = args.format === 'markdown'
-      ? `**${markdownText(headline)}**\n\n${points.map((point) => `- ${markdownText(point)}\n`).join('')}`
+      ? `**${markdownText(headline)}**\n\n${pointsOf(answer).map((point) => `- ${markdownText(point)}\n`).join('')}`
       : `${terminalLines(text)}\n`;
     return { output: body + listSection('Assumed', assumptions, args.format) };
   },
 };
+
+interface Reply {
+  readonly answer: Answer;
+  readonly table: GovernedTable;
+  /** More fields for the JSON. */
+  readonly details?: object;
+}
+
+function aboutReading(evaluator: Evaluator, principal: string, subject: string): Reply {
+  const { table, column } = findTable(evaluator, subject, evaluator.accountOf(principal));
+  const answer = explainAccess(evaluator, principal, table, column);
+  const { granted, obstacles, access } = answer;
+  const rows = column === undefined ? undefined : rowsOf(access, column);
+  return { answer, table: access.table, details: { granted, column, rows, obstacles, access: accessJson(access) } };
+}
+
+function aboutCreating(evaluator: Evaluator, principal: string, subject: string, url: string): Reply {
+  const database = findDatabase(evaluator, subject);
+  const partition = /^arn:([^:$]+):/.exec(principal)?.[1] ?? /^arn:([^:$]+):/.exec(database.location ?? '')?.[1] ?? 'aws';
+  const location = url.trim().replace(/^s3[an]?:\/\//, `arn:${partition}:s3:::`);
+  if (!/^arn:[^:]+:s3:::./.test(location)) throw new InputError(`--create-at is '${url}'. Give s3://BUCKET/PREFIX, or its ARN.`);
+  return { answer: explainCreation(evaluator, principal, database, location), table: evaluator.table({ ...database, table: OTHER }) };
+}

@@ -1,4 +1,5 @@
 import { ana, lake } from './ask';
+import { explainCreation } from '../../../src/analysis/explain/creation';
 import { explain } from '../../../src/analysis/explain/explain';
 import { allInAccount, IAM_ALLOWED_PRINCIPALS } from '../../../src/model/principals';
 import {
@@ -190,6 +191,29 @@ describe('IAMAllowedPrincipals and hybrid mode', () => {
     const { access } = lake(stored, location(BUCKET, 'hybrid'), share(RECIPIENT, on.table('sales.orders')), optIn(RECIPIENT, on.table('sales.orders')),
       lakeOf(RECIPIENT, settings({ admins: [boss] }), grant(cam, on.table('sales.orders'))));
     expect([access('sales.orders', boss).credentials, access('sales.orders', cam).credentials]).toEqual(['vended', 'own']);
+  });
+});
+
+describe('creating a table', () => {
+  const s3 = (path: string) => `arn:aws:s3:::${path}`;
+  const steward = role('steward');
+  const { evaluator } = lake(
+    ['stock', 'ledger', 'tickets'].map((bucket) => location(s3(bucket))), settings({ admins: [steward] }),
+    database('loose'), database('support', { location: s3('tickets') }), database('closed'),
+    [ana, steward].flatMap((principal) => ['loose', 'support'].map((name) => grant(principal, on.database(name), ['CREATE_TABLE']))),
+    grant(ana, { kind: 'location', catalog: OWNER, arn: s3('stock') }, ['DATA_LOCATION_ACCESS']));
+
+  test.each([
+    ['at a registered path takes a permission on it', ana, 'loose', 'ledger/2024', 'no'],
+    ['works with that permission', ana, 'loose', 'stock', 'yes'],
+    ['works below the permitted path', ana, 'loose', 'stock/north', 'yes'],
+    ['at a path that is not registered takes none', ana, 'loose', 'drafts/plans', 'yes'],
+    ["below the database's own location takes none", ana, 'support', 'tickets/open', 'yes'],
+    ["below another database's location does", ana, 'loose', 'tickets/open', 'no'],
+    ['as an admin takes none', steward, 'loose', 'ledger/2024', 'yes'],
+    ['takes CREATE_TABLE in any case', ana, 'closed', 'stock', 'no'],
+  ])('%s', (_, principal, name, path, verdict) => {
+    expect(explainCreation(evaluator, principal, evaluator.database(ref(name)), s3(path)).verdict).toBe(verdict);
   });
 });
 
