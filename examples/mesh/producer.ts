@@ -23,6 +23,9 @@ export class Producer extends cdk.Stage {
     const data = new cdk.Stack(this, 'Data');
     const steward = new iam.Role(data, 'Steward', { assumedBy: new iam.AccountRootPrincipal() });
     this.domain = new lf.DataDomain(data, 'Domain', { name: props.domain, taxonomy: this.tags, steward });
+    for (const rule of ['NoWideAll', 'NoWideGrantOption']) {
+      cdk.Validations.of(this.tags).acknowledge({ id: `LakeFormation-${rule}`, reason: "A steward needs both to tag its domain's tables." });
+    }
     cdk.Validations.of(this.domain.bucket).acknowledge({ id: 'AwsSolutions-S1', reason: 'Lake Formation logs each read to CloudTrail, and direct reads are denied.' });
   }
 

@@ -3,7 +3,7 @@ import type { IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import { LakeDatabase } from './lake-database';
 import type { LakeGrant } from '../lake/lake-grant';
-import { childFor, LakeResource } from '../lake/lake-resource';
+import { childFor, LakeResource, partOf } from '../lake/lake-resource';
 import type { GrantOptions } from '../lake/lake-resource';
 import { glueArns } from '../lake/private/iam-actions';
 import type { CatalogTarget } from '../model/targets';
@@ -35,6 +35,11 @@ export class LakeCatalog extends LakeResource {
   public database(databaseName: string): LakeDatabase {
     const target = { kind: 'database', catalog: this.catalogId, database: databaseName } as const;
     return childFor(this, target, (id) => LakeDatabase._of(this, id, target));
+  }
+
+  /** A path that is registered elsewhere, or lies under one that is, to grant DATA_LOCATION_ACCESS on. */
+  public location(locationArn: string): LakeResource {
+    return partOf(this, { kind: 'location', catalog: this.catalogId, arn: locationArn });
   }
 
   /** Grants CREATE_DATABASE, and the IAM actions that go with it. */

@@ -81,6 +81,11 @@ export class LakeTable extends LakeResource {
     return partOf(this, this.targetOf(options));
   }
 
+  /** A cell filter of this table that is made elsewhere, to grant on or to share. */
+  public filter(filterName: string): LakeResource {
+    return partOf(this, { ...this._target, kind: 'filter', name: filterName });
+  }
+
   /** Grants SELECT on the table or on some columns, DESCRIBE on the database, and the IAM actions that a reader needs. */
   public grantRead(grantee: IGrantable, options: TableReadOptions = {}): LakeGrant {
     return this._grant(grantee, readParts(this, this.targetOf(options)), options);

@@ -4,6 +4,7 @@ export function keyOf(...parts: readonly unknown[]): string {
 }
 
 export function sortedSet<T extends string>(values: Iterable<T>): T[] {
+  if (Array.isArray(values) && values.every((value, i) => i === 0 || values[i - 1] < value)) return values.slice();
   return [...new Set(values)].sort();
 }
 

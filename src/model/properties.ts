@@ -80,7 +80,15 @@ export function readStatements(properties: ProviderProperties, assetFile?: unkno
   }
   const values = properties.Asset?.Values;
   const fill = (text: string): string => (text.includes('$') ? text.replace(/\$(?:\$|\{(\w+)\})/g, (_, name) => (name ? values![name] : '$')) : text);
-  const stored = properties.Asset ? mapStrings(assetFile, fill) : properties.Statements;
+  const stored = properties.Asset ? assetFile : properties.Statements;
   if (!Array.isArray(stored)) throw new Error('the properties hold no list of statements. Synthesize the stack again.');
-  return stored.map((statement) => fromStored(statement, properties.Catalog));
+  const filled = (statement: unknown): unknown => (properties.Asset && hasDollar(statement) ? mapStrings(statement, fill) : statement);
+  return stored.map((statement) => fromStored(filled(statement), properties.Catalog));
+}
+
+/** Most statements have none, and looking costs far less than a copy. */
+function hasDollar(value: unknown): boolean {
+  if (typeof value !== 'object') return typeof value === 'string' && value.includes('$');
+  for (const field in value) if (hasDollar((value as Record<string, unknown>)[field])) return true;
+  return false;
 }

@@ -116,7 +116,9 @@ export class DataShare extends Construct {
 /** A saved expression cannot cross accounts, so it is shared as what it says. */
 function sharedTargetOf(resource: LakeResource): Target {
   if (!(resource instanceof TagExpression)) return resource._target;
-  return { kind: 'tagPolicy', catalog: resource._target.catalog, resourceType: 'TABLE', expression: resource._conditions };
+  const expression = resource._conditions
+    ?? fail(resource._origin, `${describeTarget(resource._target)} cannot be shared, since the app does not know what it says. Use matching().`);
+  return { kind: 'tagPolicy', catalog: resource._target.catalog, resourceType: 'TABLE', expression };
 }
 
 /** The recipient's admins can pass an expression on only if they can see its values. */

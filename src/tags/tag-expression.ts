@@ -20,24 +20,25 @@ export interface TagGrantOptions extends GrantOptions {
 /** The tables and columns whose LF-Tags match, now or later. `grant` is on those; `databases` are the databases that match. */
 export class TagExpression extends LakeResource {
   /** @internal */
-  public static _of(owner: Construct, target: TagPolicyTarget, conditions: Conditions): TagExpression {
-    return childFor(owner, target, (id) => new TagExpression(owner, id, target, conditions));
+  public static _of(owner: Construct, target: TagPolicyTarget, conditions?: Conditions): TagExpression {
+    const expression = childFor(owner, target, (id) => new TagExpression(owner, id, target));
+    expression._conditions ??= conditions;
+    return expression;
   }
 
   /** @internal */
   public readonly _target: TagPolicyTarget;
 
   /**
-   * What it says, also when it is saved under a name.
+   * What it says, also when it is saved under a name. Absent for one that is saved elsewhere.
    *
    * @internal
    */
-  public readonly _conditions: Conditions;
+  public _conditions?: Conditions;
 
-  private constructor(scope: Construct, id: string, target: TagPolicyTarget, conditions: Conditions) {
+  private constructor(scope: Construct, id: string, target: TagPolicyTarget) {
     super(scope, id);
     this._target = target;
-    this._conditions = conditions;
   }
 
   /** The databases that match, to grant on. */

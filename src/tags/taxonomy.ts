@@ -14,6 +14,7 @@ import { describeTarget } from '../model/describe';
 import { ANY_VALUE } from '../model/targets';
 import type { TagCondition, TaggableTarget, TagPolicyTarget, TagTarget } from '../model/targets';
 import { declare, declareTaxonomy } from '../synthesis/declare';
+import { mayBeEqual } from '../synthesis/environment';
 import { fail } from '../synthesis/problems';
 
 /** A taxonomy's definition. It is plain data, so that stacks, accounts and apps can share it. */
@@ -44,9 +45,13 @@ export interface DelegationOptions extends GrantOptions {
 
 /** An account's LF-Tags. Every key and value used through it is checked against the definition. */
 export class Taxonomy extends Construct {
-  /** Uses tags that another stack, app or tool creates in this account and Region. */
-  public static fromDefinition(scope: Construct, id: string, definition: TaxonomyProps): Taxonomy {
-    return new Taxonomy(scope, id, Object.assign({ [EXISTING]: true }, definition));
+  /**
+   * Uses tags that another stack, app or tool creates.
+   *
+   * @param catalogId the account that owns them, if they are shared from another one
+   */
+  public static fromDefinition(scope: Construct, id: string, definition: TaxonomyProps, catalogId?: string): Taxonomy {
+    return new Taxonomy(scope, id, { ...definition, [EXISTING_IN]: catalogId ?? Stack.of(scope).account } as TaxonomyProps);
   }
 
   /** @internal */
@@ -56,10 +61,11 @@ export class Taxonomy extends Construct {
 
   public constructor(scope: Construct, id: string, props: TaxonomyProps) {
     super(scope, id);
-    this.catalog = Stack.of(this).account;
+    const existingIn = (props as { [EXISTING_IN]?: string })[EXISTING_IN];
+    this.catalog = existingIn ?? Stack.of(this).account;
     this._vocabulary = new Vocabulary(this, props.tags);
     declareTaxonomy(this);
-    for (const { key, values } of EXISTING in props ? [] : this._vocabulary.tags) {
+    for (const { key, values } of existingIn ? [] : this._vocabulary.tags) {
       declare({ origin: this, statement: { kind: 'tag', key, values }, homes: [Stack.of(this)] });
     }
   }
@@ -94,6 +100,11 @@ export class Taxonomy extends Construct {
     const expression = this._vocabulary.expression(tags);
     declare({ origin: this, statement: { kind: 'expression', name, expression, description: options.description }, homes: [Stack.of(this)] });
     return TagExpression._of(this, { kind: 'tagPolicy', catalog: this.catalog, resourceType: 'TABLE', name }, expression);
+  }
+
+  /** An expression that is saved elsewhere, by its name. */
+  public savedExpression(name: string): TagExpression {
+    return TagExpression._of(this, { kind: 'tagPolicy', catalog: this.catalog, resourceType: 'TABLE', name });
   }
 
   /**
@@ -133,6 +144,7 @@ export class Taxonomy extends Construct {
 
   private declareAssignments(resource: LakeResource, targets: readonly TaggableTarget[], tags: Record<string, string>): void {
     requireSameEnvironment(this, resource._origin, 'LF-Tags belong to one account and Region: make a Taxonomy there from the same definition.');
+    if (!mayBeEqual(this.catalog, Stack.of(this).account)) fail(this, `these tags belong to account ${this.catalog}. Assign this account's own.`);
     const homes = [Stack.of(resource), Stack.of(this)];
     for (const { key, value } of this._vocabulary.assignments(tags)) {
       for (const target of targets) declare({ origin: resource._origin, statement: { kind: 'assignment', target, key, value }, homes, after: resource._after });
@@ -140,7 +152,8 @@ export class Taxonomy extends Construct {
   }
 }
 
-const EXISTING = Symbol('existing');
+/** How `fromDefinition` tells the constructor to create nothing, and whose tags they are. */
+const EXISTING_IN = Symbol('existing in');
 
 const STEWARD_ACTIONS = {
   actions: [

@@ -29,7 +29,7 @@ export function* checkTargetNames(target: Target | ColumnTarget): Iterable<Probl
   if ('column' in target) yield* checkName('column', target.column);
   if ('name' in target) yield* checkName(target.kind === 'filter' ? 'filter' : 'saved expression', target.name);
   if ('table' in target && target.table === '*') {
-    yield error('wildcardName', `'*' is not a table's name, and Lake Formation does not take it for a wildcard. Use allTables of database ${target.database}.`);
+    yield error('wildcardName', `'*' is not a table's name, and AWS does not document it as a wildcard. Use allTables of database ${target.database}.`);
   }
 }
 
