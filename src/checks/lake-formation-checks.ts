@@ -16,7 +16,7 @@ import { groupBy } from '../model/collections';
  */
 export class LakeFormationChecks extends NagPack {
   /** The name of the pack in validation reports. */
-  public readonly name = PACK_NAME;
+  public readonly name: string = PACK_NAME;
 
   private findings = new Map<string, Finding[]>();
   private constructs = new Map<string, IConstruct>();

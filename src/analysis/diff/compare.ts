@@ -43,7 +43,9 @@ export class Comparison {
   table(touch: Touch<TableRef>): void {
     const { ref } = touch;
     const pair = new TablePair(this.bothSides((side) => side.table(ref)));
-    if (touch.everyone && touch.mayWiden) this.evaluators.after.unknownOn(ref).forEach((unknown) => this.unknown.add(unknown));
+    const { after } = this.evaluators;
+    // What the readers left unknown may add a holder. The rest comes with each holder's access.
+    if (touch.everyone && touch.mayWiden && after.estate.unknown.length > 0) after.unknownOn(ref).forEach((unknown) => this.unknown.add(unknown));
 
     for (const held of this.holders(touch, (side) => side.accessTo(ref), (side, who) => side.access(who, ref))) {
       const differences = pair.differences(held);

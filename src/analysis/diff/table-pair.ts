@@ -17,6 +17,8 @@ export class TablePair {
   private readonly columns: readonly string[];
   private readonly present: Sides<ReadonlySet<string>>;
   private readonly phrases = new Map<string, string[]>();
+  /** Many principals have the same change. */
+  private readonly sharedCells = new Map<string, Cells>();
 
   constructor(private readonly tables: Sides<GovernedTable>) {
     const { before, after } = tables;
@@ -35,8 +37,10 @@ export class TablePair {
 
   /** `side` is the one that has the access. */
   cells({ columns, before, after }: Difference, side: Side): Cells {
-    const listed = new Set(columns);
-    return { columns, others: [...this.present[side]].filter((column) => !listed.has(column)), rowsBefore: before, rowsAfter: after };
+    return getOrCreate(this.sharedCells, keyOf(side, before, after, columns), () => {
+      const listed = new Set(columns);
+      return { columns, others: [...this.present[side]].filter((column) => !listed.has(column)), rowsBefore: before, rowsAfter: after };
+    });
   }
 
   /** What has changed about these columns or, without any, about the table. */
