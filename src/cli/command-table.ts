@@ -17,4 +17,5 @@ export const COMMANDS: readonly CommandEntry[] = [
   { name: 'snapshot', summary: 'Save what live accounts hold, as a source for the other commands', load: () => require('./commands/snapshot').snapshot },
   { name: 'drift', summary: 'Compare what is declared with what live accounts hold', load: () => require('./commands/drift').drift },
   { name: 'audit', summary: 'Show from CloudTrail who used which table, and which grants went unused', load: () => require('./commands/audit').audit },
+  { name: 'import', summary: 'Turn a snapshot or templates into CDK code', load: () => require('./commands/import').importCode },
 ];

@@ -1,3 +1,4 @@
+import { withAutomation } from './automation';
 import { Deployment } from './deployment';
 import { parameterKeys } from './parameters';
 import type { ReadOptions, Source, SourcedEstate, TemplateSource } from './source';
@@ -20,7 +21,7 @@ export function readEstate(sources: readonly Source[], options: ReadOptions = {}
   const templates = readTemplates(deployment, resources);
   const stacks = deployment.stacks.map(sourceStack);
   return {
-    ...combine(templates, live, stacks),
+    ...withAutomation(combine(templates, live, stacks), resources),
     resources,
     isPlaceholder: (text) => deployment.placeholders.has(text),
     parts: { templates, live, stacks },

@@ -132,7 +132,9 @@ function switchedOn<Name extends string>(resource: TemplateResource, properties:
 function readLocation(resource: TemplateResource, doubt: Doubt): Statement[] {
   const flags = switchedOn<Exclude<LocationFlag, 'privilegedAccess'>>(
     resource, { hybrid: 'HybridAccessEnabled', federation: 'WithFederation', serviceLinkedRole: 'UseServiceLinkedRole' }, doubt);
-  return [{ kind: 'location', arn: resource.text('ResourceArn'), role: resource.optionalText('RoleArn'), flags }];
+  const role = resource.optionalText('RoleArn');
+  const repeatsFlag = flags.includes('serviceLinkedRole') && role?.includes(':role/aws-service-role/');
+  return [{ kind: 'location', arn: resource.text('ResourceArn'), role: repeatsFlag ? undefined : role, flags }];
 }
 
 /** Whether a list of default permissions opens new resources to IAM. Undefined when there is no list. */

@@ -1,0 +1,119 @@
+import { keyOf, mapStrings } from '../../model/collections';
+import { describeStatement } from '../../model/describe';
+import { mergeStatements } from '../../model/merge';
+import { hasPlaceholder } from '../../model/names';
+import { IAM_ALLOWED_PRINCIPALS, parsePrincipal } from '../../model/principals';
+import { checkAccount, checkAgainstCatalog, checkStatement } from '../../model/rules';
+import { ofKind } from '../../model/statements';
+import type { LocationStatement, SettingsStatement, Statement } from '../../model/statements';
+import { databaseOf, targetKey } from '../../model/targets';
+import type { Declared, Lake } from '../estate';
+import { resourceKey } from '../origin';
+
+/** Something of the source that the code does not declare. */
+export interface Omission {
+  readonly what: string;
+  readonly why: string;
+  /** Absent for a part of the settings. */
+  readonly statement?: Statement;
+}
+
+/** What of one lake becomes code, merged, and what cannot. */
+export interface Plan {
+  readonly lake: Lake;
+  /** Whether another stack has the `DataLake` already. */
+  readonly hasDataLake: boolean;
+  readonly statements: readonly Statement[];
+  readonly omissions: readonly Omission[];
+}
+
+/** The generated code names databases and tables, and does not define them. */
+const NO_CATALOG = { database: (): undefined => undefined, table: (): undefined => undefined };
+
+/** @param uncertain the keys of the template resources that may not exist */
+export function planLake(lake: Lake, hasDataLake: boolean, uncertain: ReadonlySet<string>): Plan {
+  const omissions: Omission[] = [];
+  const keep = (statement: Statement, why: string | undefined): boolean => {
+    if (why !== undefined) omissions.push({ what: describeStatement(statement), why, statement });
+    return why === undefined;
+  };
+  const candidates = inForce(lake.statements).filter(({ statement, origin }) => keep(statement,
+    uncertain.has(resourceKey(origin)) ? 'its condition cannot be decided, so declaring it might add access. Give the parameters that it depends on.'
+      : statement.kind === 'settings' && hasDataLake ? 'the stack that has the DataLake writes them.'
+        : refusal(statement, lake.account)))
+    .map(({ statement }) => statement);
+
+  const { merged, problems } = mergeStatements(candidates);
+  const errors = [...problems, ...checkAccount(merged)].filter(({ level }) => level === 'error');
+  const refused = new Map(errors.flatMap(({ from, message }) => from.map((position) => [position, message] as const)));
+  for (const [position, message] of refused) keep(candidates[position], message);
+  const statements = merged.filter(({ from }) => !refused.has(from[0])).map(({ statement }) => statement);
+  return { lake, hasDataLake, statements, omissions: [...omissions, ...ofKind(statements, 'settings').flatMap(settingsOmissions)] };
+}
+
+/** Without what only records a step, and without what such a step takes away. */
+function inForce(declared: readonly Declared[]): Declared[] {
+  const statements = declared.map(({ statement }) => statement);
+  const enforced = new Set(ofKind(statements, 'enforcement').map(({ target }) => targetKey(target)));
+  const optedOut = new Set(ofKind(statements, 'optOut').map(({ principal, target }) => keyOf(principal, target && targetKey(target))));
+  return declared.filter(({ statement, origin }) => {
+    if (statement.kind === 'optIn') {
+      return origin.how !== 'live' || ![undefined, targetKey(statement.target)].some((key) => optedOut.has(keyOf(statement.principal, key)));
+    }
+    if (statement.kind === 'grant' && statement.principal === IAM_ALLOWED_PRINCIPALS && origin.how === 'live' && 'database' in statement.target) {
+      return !enforced.has(targetKey(statement.target)) && !enforced.has(targetKey(databaseOf(statement.target)));
+    }
+    return statement.kind !== 'presence';
+  });
+}
+
+/** Why the constructs cannot declare a statement, or would fail synth on it. */
+function refusal(statement: Statement, account: string): string | undefined {
+  let hasTokenText = false;
+  mapStrings(statement, (text) => {
+    hasTokenText ||= text.includes('{Token[');
+    return text;
+  });
+  if (hasTokenText) return 'it holds text that the CDK would take for a token.';
+  if (statement.kind === 'invitation') return 'accepting a share is done once, and stays.';
+  if (statement.kind === 'optOut') return 'removing an opt-in is done once, and stays.';
+  if (statement.kind === 'optIn' && statement.condition !== undefined && parsePrincipal(statement.principal)?.kind !== 'allInAccount') {
+    return "only an account's principals as a whole can have an attribute condition.";
+  }
+  const columns = statement.kind === 'filter' ? statement.columns
+    : statement.kind === 'grant' && statement.target.kind === 'columns' ? statement.target.columns : undefined;
+  if (columns && Object.values(columns).flat().some(hasPlaceholder)) return 'its list of columns is not known.';
+  return (statement.kind === 'location' ? locationRefusal(statement) : undefined)
+    ?? [...checkStatement(statement, account), ...checkAgainstCatalog(statement, NO_CATALOG)].find(({ level }) => level === 'error')?.message;
+}
+
+/** The bucket and the prefix of an S3 ARN. */
+export function s3PathOf(arn: string): { bucket: string; prefix?: string } | undefined {
+  const [, bucket, prefix] = /^arn:[^:]+:s3:::((?:\$\{[^}]*\}|[^/])+)(?:\/(.*))?$/s.exec(arn) ?? [];
+  return bucket === undefined ? undefined : { bucket, prefix };
+}
+
+function locationRefusal({ arn, role, flags }: LocationStatement): string | undefined {
+  const path = s3PathOf(arn);
+  if (!path || flags.includes('federation') || flags.includes('privilegedAccess')) {
+    return 'a DataLocation registers only a plain S3 path. For a federated source, use its catalog construct.';
+  }
+  if (arn.endsWith('/')) return 'it ends in a slash, and a DataLocation would register the path a second time without one.';
+  const isBucketName = hasPlaceholder(path.bucket) || /^(?!.*(?:\.\.|\.-|-\.))(?![\d.]+$)[a-z\d][a-z\d._-]{1,61}[a-z\d]$/.test(path.bucket);
+  if (!isBucketName || /^(?:\/|s3:|arn:)|[*?]/.test(path.prefix ?? '')) return 'a DataLocation refuses this bucket name or prefix.';
+  if (flags.includes('serviceLinkedRole') && role !== undefined && !role.includes(':role/aws-service-role/')) {
+    return 'it asks for the service-linked role and names another, and which one is in use is not known. Import a snapshot to see.';
+  }
+  return role === undefined && !flags.includes('serviceLinkedRole') ? 'its role is not known.' : undefined;
+}
+
+function settingsOmissions(settings: SettingsStatement): Omission[] {
+  const filtering = settings.switches?.includes('externalDataFiltering');
+  const left = {
+    'the trusted resource owners': settings.trustedResourceOwners,
+    'the accounts allowed to filter data': filtering ? undefined : settings.externalFilteringAccounts,
+    'the authorized session tag values': filtering ? undefined : settings.sessionTagValues,
+  };
+  return Object.entries(left).flatMap(([name, values]) => (
+    values?.length ? [{ what: `${name} (${values.join(', ')})`, why: 'a DataLake leaves this setting as it finds it.' }] : []));
+}

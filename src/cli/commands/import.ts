@@ -1,0 +1,24 @@
+import { importEstate } from '../../analysis/import';
+import type { Command } from '../command';
+import { jsonDocument } from '../output/json';
+import { readSources, SOURCE_OPTIONS } from '../sources';
+
+export const importCode: Command = {
+  usage: '[SOURCE...]',
+  details: 'Writes a CDK app that declares the settings, locations, tags, filters, grants and opt-ins of a snapshot or of templates.\n'
+    + 'Its first comment has the steps to adopt it, and lists what it cannot express.',
+  options: SOURCE_OPTIONS,
+  formats: ['text', 'json'],
+  run(args, io) {
+    const estate = readSources(args);
+    const { code, steps, notExpressed, parameters } = importEstate(estate);
+    if (args.format === 'json') {
+      const listed = notExpressed.map(({ what, why }) => ({ what, why }));
+      return { output: jsonDocument({ code, steps, notExpressed: listed, parameters, unknown: estate.unknown }) };
+    }
+    if (notExpressed.length + estate.unknown.length > 0) {
+      io.stderr(`Not expressed: ${notExpressed.length}. Not known: ${estate.unknown.length}. The code's first comment lists them.\n`);
+    }
+    return { output: code };
+  },
+};

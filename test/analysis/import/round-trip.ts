@@ -1,0 +1,90 @@
+import * as vm from 'node:vm';
+import { transformSync } from 'esbuild';
+import type { Estate } from '../../../src/analysis/estate';
+import { evaluate } from '../../../src/analysis/evaluate/evaluator';
+import { OTHER } from '../../../src/analysis/evaluate/types';
+import { importEstate } from '../../../src/analysis/import';
+import type { Imported } from '../../../src/analysis/import';
+import { loadSources, readEstate } from '../../../src/analysis/read';
+import type { SourcedEstate } from '../../../src/analysis/read';
+import { emptyLake } from '../../../src/analysis/snapshot/format';
+import { keyOf } from '../../../src/model/collections';
+import { mergeStatements } from '../../../src/model/merge';
+import type { Statement } from '../../../src/model/statements';
+import { databaseOf } from '../../../src/model/targets';
+import { folderWith } from '../../cli/lakegov';
+
+/** The estate as a snapshot would show it. */
+export function snapshotOf({ lakes }: Estate): SourcedEstate {
+  return readEstate([{
+    kind: 'recorded',
+    file: 'snapshot.json',
+    read: () => lakes.map(({ account, region, statements, databases, tables, identities }) => ({
+      ...emptyLake(account, region),
+      file: 'snapshot.json',
+      statements: statements.map(({ statement }) => statement),
+      databases,
+      tables,
+      identities: identities.map(({ principal, tags }) => ({ principal, tags: Array.from(tags, ([key, value]) => ({ key, value })) })),
+    })),
+  }]);
+}
+
+/** Runs a generated app, and returns the folder of its cloud assembly. */
+export function runApp(code: string): string {
+  const outdir = folderWith({});
+  /* eslint-disable @typescript-eslint/no-require-imports */
+  const cdk = require('aws-cdk-lib');
+  const App = function () { return new cdk.App({ outdir }); };
+  const load = (name: string) => (name === 'aws-cdk-lib' ? { App, Stack: cdk.Stack, CfnParameter: cdk.CfnParameter } : require(name));
+  vm.runInThisContext(`(require) => {${transformSync(code, { loader: 'ts', format: 'cjs' }).code}\n}`)(load);
+  return outdir;
+}
+
+/** Reads the generated app's cloud assembly, with each parameter set to what it stands for. */
+export function synthesize({ code, parameters }: Imported): SourcedEstate {
+  const given = new Map(parameters.map(({ stack, name, value }) => [`${stack}:${name}`, value]));
+  return readEstate(loadSources([runApp(code)]), { parameters: given });
+}
+
+/** The service takes an opt-in on all tables only beside one on their database. */
+const withImplied = (one: Statement) => (one.kind === 'optIn' && one.target.kind === 'allTables' ? [one, { ...one, target: databaseOf(one.target) }] : [one]);
+
+function statementsIn({ lakes }: Estate, leftOut: ReadonlySet<Statement> = new Set()) {
+  return lakes.flatMap(({ account, region, statements }) => {
+    const kept = statements.map(({ statement }) => statement).filter((one) => !['settings', 'presence'].includes(one.kind) && !leftOut.has(one));
+    return mergeStatements(kept.flatMap(withImplied)).merged.map(({ statement }) => keyOf(account, region, statement));
+  }).sort();
+}
+
+function accessIn(estate: Estate, source: Estate) {
+  const [evaluator, known] = [evaluate(estate), evaluate(source)];
+  const tables = [...known.tables(), ...known.databases().map((database) => ({ ...database, table: OTHER }))];
+  return tables.flatMap((table) => known.principals().map((principal) => {
+    const { permissions, grantable, columns, newColumns, decidedBy } = evaluator.access(principal, table);
+    return keyOf(principal, table.database, table.table, permissions, grantable, [...columns], newColumns, decidedBy);
+  }));
+}
+
+/**
+ * Imports, synthesizes, and expects the same statements and the same access. The code defines no database, table or role and leaves
+ * the account's defaults alone, so those come from the source, as does what the import says that it leaves out. Returns the import.
+ */
+export function expectSameAccess(source: SourcedEstate): Imported {
+  const imported = importEstate(source);
+  const synthesized = synthesize(imported);
+  const leftOut = new Set(imported.notExpressed.flatMap(({ statement }) => statement ?? []));
+  expect(statementsIn(synthesized)).toEqual(statementsIn(source, leftOut));
+
+  const lakes = source.lakes.map((lake) => {
+    const made = synthesized.lakes.find(({ account, region }) => account === lake.account && region === lake.region);
+    const untouched = lake.statements.flatMap(({ statement, origin }) => {
+      if (leftOut.has(statement)) return [{ statement, origin }];
+      const opens = statement.kind === 'settings' && statement.defaultPermissions === 'iamAllowedPrincipals';
+      return opens ? [{ statement: { kind: 'settings', defaultPermissions: statement.defaultPermissions } as const, origin }] : [];
+    });
+    return { ...lake, statements: [...untouched, ...made?.statements ?? []] };
+  });
+  expect(accessIn({ lakes, unknown: [] }, source)).toEqual(accessIn({ ...source, unknown: [] }, source));
+  return imported;
+}
