@@ -70,7 +70,7 @@ const project = new awscdk.AwsCdkConstructLibrary({
       testTimeout: 120_000,
     },
   },
-  gitignore: ['/assets/', 'cdk.out/', '/integ/*.snapshot/asset.*', '/.ci/cache/', '__pycache__/'],
+  gitignore: ['/assets/', 'cdk.out/', '/integ/*.snapshot/asset.*', '/.ci/cache/', '__pycache__/', '.jsii.tabl.json*'],
 });
 
 project.addDevDeps('jsii-pacmak@1.142.0');
@@ -85,7 +85,7 @@ for (const folder of ['bench', 'build-tools', 'examples', 'integ']) {
 }
 project.tsconfigDev.addInclude('../src/**/*.ts');
 project.tsconfigDev.addExclude('../integ/*.snapshot');
-for (const unpublished of ['/.ci/', '/docs/', 'cdk.out/']) project.addPackageIgnore(unpublished);
+for (const unpublished of ['/.ci/', '/docs/', '/rosetta/', 'cdk.out/']) project.addPackageIgnore(unpublished);
 
 configureLint(project);
 configureTasks(project);

@@ -1,10 +1,14 @@
 import * as os from 'node:os';
 import { analysis } from './analysis';
+import { live } from './live';
+import { synth } from './synth';
 import { suggest } from '../src/model/near-miss';
 
 /** Each returns its results as Markdown. */
 const BENCHMARKS = new Map<string, () => string | Promise<string>>([
+  ['synth', synth],
   ['analysis', analysis],
+  ['live', live],
 ]);
 
 async function main(names: readonly string[]): Promise<void> {

@@ -37,6 +37,11 @@ export function configureLint(project: awscdk.AwsCdkConstructLibrary): void {
   file.addOverride('parserOptions.project', ['./test/tsconfig.json', './projenrc/tsconfig.json']);
   file.addOverride('settings.import/resolver.typescript.project', './test/tsconfig.json');
 
-  // No --fix: a check must not rewrite what it checks. `npx projen eslint --fix` does.
-  eslint.eslintTask.reset('eslint --ext .ts src test bench build-tools examples integ projenrc .projenrc.ts', { receiveArgs: true });
+  for (const folder of ['bench', 'examples', 'integ']) eslint.addLintPattern(folder);
+  // projen's own `eslint` task fixes what it finds, and a check must not.
+  project.addTask('lint', {
+    description: 'Check all code with eslint',
+    env: { ESLINT_USE_FLAT_CONFIG: 'false', NODE_NO_WARNINGS: '1' },
+    exec: `eslint --ext .ts --max-warnings 0 ${eslint.lintPatterns.join(' ')}`,
+  });
 }

@@ -11,6 +11,12 @@ export function configureTasks(project: awscdk.AwsCdkConstructLibrary): void {
   project.testTask.exec('jest --ci', { receiveArgs: true });
   project.tasks.tryFind('test:update')!.reset('jest --updateSnapshot', { receiveArgs: true });
 
+  project.addTask('test:slow', {
+    description: 'Run the checks that take minutes, or need moto, Chromium or the shared templates',
+    exec: "jest --ci --testMatch '**/*.slow.ts' --testTimeout 1800000",
+    receiveArgs: true,
+  });
+
   project.addTask('typecheck', { description: 'Check the types of the source, tests and examples', exec: 'tsc -p test' });
 
   const start = project.addTask('start', { description: 'Synthesize the examples and show who can read what' });
@@ -19,6 +25,7 @@ export function configureTasks(project: awscdk.AwsCdkConstructLibrary): void {
 
   const bench = project.addTask('bench', { description: 'Run the benchmarks' });
   bench.spawn(bundle);
+  bench.spawn(project.compileTask);
   bench.exec(`${RUN} bench/main.ts`, { receiveArgs: true });
 
   const runner = `integ-runner --directory integ --test-regex '^integ\\..*\\.ts$' --app '${RUN} {filePath}' --max-workers 2`;
