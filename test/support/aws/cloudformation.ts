@@ -12,21 +12,25 @@ function find({ lake, call: { input } }: Context): StackState | undefined {
 const stackOf = (context: Context) => (
   find(context) ?? fail(new ServiceError('ValidationError', `Stack with id ${context.call.input.StackName} does not exist`)));
 
+const describe = ({ id, name, status, rootId, changeSet, parameters = {}, exports = new Map() }: StackState) => ({
+  StackId: id,
+  StackName: name,
+  StackStatus: status,
+  RootId: rootId,
+  ChangeSetId: changeSet?.id,
+  CreationTime: new Date(0),
+  Parameters: Object.entries(parameters).map(([ParameterKey, ParameterValue]) => ({ ParameterKey, ParameterValue })),
+  Outputs: [...exports].map(([ExportName, OutputValue], i) => ({ OutputKey: `Export${i}`, OutputValue, ExportName })),
+});
+
 export const cloudFormation: Service = {
   authorize: (context) => context.need(`cloudformation:${context.call.operation}`, find(context)?.id ?? context.call.input.StackName),
   operations: {
-    DescribeStacks(_, context) {
-      const { id, name, status, rootId, changeSet } = stackOf(context);
-      return {
-        Stacks: [{
-          StackId: id,
-          StackName: name,
-          StackStatus: status,
-          RootId: rootId,
-          ChangeSetId: changeSet?.id,
-          CreationTime: new Date(0),
-        }],
-      };
+    DescribeStacks({ StackName, NextToken }, context) {
+      if (StackName) return { Stacks: [describe(stackOf(context))] };
+      context.need('cloudformation:ListStacks');
+      const { items, next } = page(context, NextToken, 100, () => [...context.lake.stacks.values()].filter(({ status }) => status !== 'DELETE_COMPLETE'));
+      return { Stacks: items.map(describe), NextToken: next };
     },
     GetTemplate: (_, context) => ({ TemplateBody: JSON.stringify(stackOf(context).template ?? { Resources: {} }) }),
     ListStackResources({ NextToken }, context) {

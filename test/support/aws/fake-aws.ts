@@ -2,6 +2,7 @@ import { DEFAULT_READING } from './behaviour';
 import type { Behaviour } from './behaviour';
 import { Clock } from './clock';
 import { cloudFormation } from './cloudformation';
+import { cloudTrail } from './cloudtrail';
 import { dynamoDb } from './dynamodb';
 import { accessDenied, ServiceError } from './errors';
 import { glue } from './glue';
@@ -10,6 +11,7 @@ import { lakeFormation } from './lake-formation';
 import { lambda } from './lambda';
 import { allows, MANAGED_POLICIES } from './policies';
 import { ram } from './ram';
+import { redshift } from './redshift';
 import { s3 } from './s3';
 import { Session } from './service';
 import type { Call, Context, Service } from './service';
@@ -21,12 +23,14 @@ import { getOrCreate } from '../../../src/model/collections';
 
 const SERVICES: Record<string, Service> = {
   cloudformation: cloudFormation,
+  cloudtrail: cloudTrail,
   dynamodb: dynamoDb,
   glue,
   iam,
   lakeformation: lakeFormation,
   lambda,
   ram,
+  redshift,
   s3,
   sts,
 };
@@ -62,7 +66,7 @@ export class FakeAws {
   /** What was sent to each response URL, by its last segment. */
   readonly responses = new Map<string, any[]>();
   /** Asynchronous Lambda invocations that have not started. */
-  readonly invocations: (() => Promise<unknown>)[] = [];
+  readonly invocations: { functionName: string; run(): Promise<unknown> }[] = [];
   readonly cursors = new Map<string, { items: unknown[]; offset: number; number: number }>();
   readonly sessions = new Map([['testing', new Session(OPERATOR, 'testing')]]);
 
@@ -122,9 +126,10 @@ export class FakeAws {
     return `${this.endpoint}/response/${id}`;
   }
 
-  /** Runs the asynchronous Lambda invocations, and those that they make. */
-  async drain(): Promise<void> {
-    while (this.invocations.length > 0) await this.invocations.shift()!();
+  /** Runs the asynchronous Lambda invocations, of one function or of all, and those that they make. */
+  async drain(functionName?: string): Promise<void> {
+    const next = () => this.invocations.findIndex((invocation) => invocation.functionName === (functionName ?? invocation.functionName));
+    while (next() >= 0) await this.invocations.splice(next(), 1)[0].run();
   }
 
   newId(prefix: string): string {

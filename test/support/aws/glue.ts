@@ -46,6 +46,14 @@ function checkLocation(context: Context, uri: string | undefined, database?: Dat
   }
 }
 
+/** A federated catalog or database needs its source registered first, unless IAM alone governs it. */
+function checkSource({ lake }: Context, source: { Identifier?: string; ConnectionName?: string } | undefined, defaults?: unknown[]): void {
+  if (!source || defaults?.length) return;
+  const { Identifier, ConnectionName } = source;
+  const arn = ConnectionName!.startsWith('aws:') ? Identifier! : `arn:aws:glue:${lake.region}:${lake.account}:connection/${ConnectionName}`;
+  if (!lake.locations.has(arn)) throw invalidInput(`The data source ${arn} is not registered.`);
+}
+
 function defineDatabase(context: Context, input: DatabaseInput) {
   checkLength('name', input.Name, 1, 255);
   const nested = catalogOf(context).definition.CreateTableDefaultPermissions;
@@ -72,8 +80,9 @@ function dropTable(context: Context, database: DatabaseState, table: TableState)
   database.tables.delete(table.definition.Name!);
 }
 
-const describeTable = (context: Context, { definition }: TableState) => ({
+const describeTable = (context: Context, { definition, creator }: TableState) => ({
   ...definition,
+  CreatedBy: creator?.replace(/:iam::(\d+):role\/(?:.*\/)?(.*)/, ':sts::$1:assumed-role/$2/session'),
   IsRegisteredWithLakeFormation: registrationOf(
     context, definition.StorageDescriptor?.Location?.replace('s3://', 'arn:aws:s3:::') ?? '') !== undefined,
 });
@@ -101,6 +110,7 @@ export const glue: Service = {
       const CatalogId = `${lake.account}:${Name}`;
       if (!isAdmin(context)) requirePermission(context, { Catalog: { Id: lake.account } }, 'CREATE_CATALOG', 'Catalog');
       if (lake.catalogs.has(CatalogId)) throw alreadyExists('Catalog already exists.');
+      checkSource(context, CatalogInput?.FederatedCatalog, CatalogInput?.CreateTableDefaultPermissions);
       lake.catalogs.set(
         CatalogId, { definition: { ...CatalogInput, Name: Name.split('/').pop(), CatalogId }, creator: caller, databases: new Map() });
     },
@@ -130,6 +140,7 @@ export const glue: Service = {
         throw insufficient('Create Database', 'Catalog');
       }
       checkLocation(context, input.LocationUri);
+      checkSource(context, input.FederatedDatabase);
       if (catalog.databases.has(definition.Name)) throw alreadyExists('Database already exists.');
       const database = { definition, creator: context.caller, tags: new Map(), tables: new Map() };
       catalog.databases.set(definition.Name, database);

@@ -18,7 +18,7 @@ export const lambda: Service = {
         throw new ServiceError(
           'RequestTooLargeException', `Request must be smaller than ${MOST_EVENT_BYTES} bytes for the InvokeAsync operation`, 413);
       }
-      aws.invocations.push(() => run(JSON.parse(Payload)));
+      aws.invocations.push({ functionName: nameOf(FunctionName), run: () => run(JSON.parse(Payload)) });
       return { StatusCode: 202 };
     },
   },

@@ -48,6 +48,8 @@ export interface StackState {
   template?: object;
   /** By logical id. */
   resources?: ReadonlyMap<string, { readonly type: string; readonly physicalId: string }>;
+  parameters?: Readonly<Record<string, string>>;
+  exports?: ReadonlyMap<string, string>;
   /** Absent when the stack was updated without one. */
   changeSet?: { readonly id: string; readonly changes: readonly object[] };
 }
@@ -96,6 +98,11 @@ export class LakeState {
   /** By resource, then by principal and condition. */
   readonly optIns = new Map<string, Map<string, OptIn>>();
   identityCenter?: lf.DescribeLakeFormationIdentityCenterConfigurationResponse;
+  readonly rowSecurity: lf.RLSPolicyAttachment[] = [];
+  /** CloudTrail records. */
+  readonly events: Record<string, any>[] = [];
+  /** The Redshift datashares that their producers have authorized for this Data Catalog, with the consumer that is associated. */
+  readonly datashares = new Map<string, { consumer?: string }>();
   gluePolicy?: PolicyDocument;
   readonly dynamoTables = new Map<string, DynamoTable>();
   readonly functions = new Map<string, (event: any) => Promise<unknown>>();

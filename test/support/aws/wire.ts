@@ -52,6 +52,7 @@ const query: Protocol = {
 const PROTOCOLS: Record<string, Protocol> = {
   cloudformation: query,
   iam: query,
+  redshift: query,
   sts: query,
   ram: {
     ...json,

@@ -23,7 +23,7 @@ export const lakeFormation: Service = {
     ...optInOperations,
     ...settingsOperations,
     ...tagOperations,
-    // No test makes a row-level security policy.
-    ListRLSPolicies: () => ({}),
+    ListRLSPolicies: (_, { lake }) => ({ RLSPolicies: lake.rowSecurity.map(({ PolicyName }) => ({ Name: PolicyName })) }),
+    ListRLSPolicyAttachments: (_, { lake }) => ({ RLSPolicyAttachments: lake.rowSecurity }),
   },
 };

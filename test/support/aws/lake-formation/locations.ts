@@ -37,7 +37,9 @@ function useServiceLinkedRole(context: Context): string {
 export const locationOperations: Operations = {
   RegisterResource({ ResourceArn, UseServiceLinkedRole, RoleArn, ...flags }, context) {
     const arn = readPath(context, ResourceArn);
-    const role = UseServiceLinkedRole ? useServiceLinkedRole(context) : checkRole(context, RoleArn);
+    const isDatashare = arn.includes(':datashare:');
+    if (isDatashare && !context.lake.datashares.get(arn)?.consumer) throw invalidInput('The datashare is not associated with the Data Catalog.');
+    const role = isDatashare ? undefined : UseServiceLinkedRole ? useServiceLinkedRole(context) : checkRole(context, RoleArn);
     if (context.lake.locations.has(arn)) throw alreadyExists('Resource is already registered');
     context.lake.locations.set(
       arn, { ResourceArn: arn, RoleArn: role, HybridAccessEnabled: false, WithFederation: false, WithPrivilegedAccess: false, ...flags });
