@@ -5,12 +5,14 @@ import type { TableRef } from '../../model/targets';
 import { ALL_ROWS } from '../evaluate/rows';
 import type { Evaluator } from '../evaluate/types';
 
+const WRITING = ['ALTER', 'CREATE_TABLE', 'DELETE', 'DROP', 'INSERT'];
+
 /** A principal that used a table only because it is open to IAMAllowedPrincipals. */
 export interface IamReliance extends TableRef, Pick<Times, 'last'> {
   readonly principal: string;
   readonly region: string;
   readonly engines: readonly string[];
-  /** What its grants would let it read once the table is enforced. */
+  /** What its grants would let it do of that once the table is enforced. */
   readonly keeps: 'nothing' | 'part';
 }
 
@@ -23,7 +25,7 @@ export function iamReliance(log: AccessLog, planned?: Evaluator, live?: Evaluato
   return [...groupBy(allowed, (use) => keyOf(use.principal, use.region, use.catalog, use.database, use.table)).values()].flatMap((uses) => {
     const [use] = uses;
     const relies = isOpenTo(use, live) ?? (uses.some(({ outcome }) => outcome === 'iamOnly') || isOpenTo(use, planned));
-    const keeps = relies && (planned ? keptOnceEnforced(use, planned) : 'nothing');
+    const keeps = relies && (planned ? keptOnceEnforced(use, uses.some(({ writes }) => writes), planned) : 'nothing');
     if (!keeps || keeps === 'all') return [];
     const { principal, catalog, database, table, region } = use;
     const last = sortedSet(uses.map((each) => each.last)).at(-1)!;
@@ -39,10 +41,12 @@ function isOpenTo(use: TableUse, evaluator: Evaluator | undefined): boolean | un
   return use.table === NO_TABLE || evaluator.access(use.principal, evaluator.follow(use)).decidedBy === 'iam';
 }
 
-function keptOnceEnforced(use: TableUse, evaluator: Evaluator): IamReliance['keeps'] | 'all' {
-  if (use.table === NO_TABLE) return evaluator.databaseAccess(use.principal, use).via.some(({ kind }) => kind !== 'iam') ? 'all' : 'nothing';
-  const access = evaluator.access(use.principal, evaluator.follow(use));
-  const reads = [...access.via, ...access.dormant].filter(({ kind, columns }) => kind !== 'iam' && columns.length > 0);
-  const whole = new Set(reads.filter(({ rows }) => rows === ALL_ROWS).flatMap(({ columns }) => columns));
-  return access.table.columns.every((column) => whole.has(column)) ? 'all' : reads.length > 0 ? 'part' : 'nothing';
+function keptOnceEnforced(use: TableUse, writes: boolean, evaluator: Evaluator): IamReliance['keeps'] | 'all' {
+  const access = use.table === NO_TABLE ? undefined : evaluator.access(use.principal, evaluator.follow(use));
+  const granted = (access ? [...access.via, ...access.dormant] : evaluator.databaseAccess(use.principal, use).via).filter(({ kind }) => kind !== 'iam');
+  const mayWrite = granted.some(({ permissions }) => permissions.some((permission) => WRITING.includes(permission)));
+  const whole = new Set(granted.filter(({ rows }) => rows === ALL_ROWS).flatMap(({ columns }) => columns));
+  const readsAll = access ? access.table.columns.every((column) => whole.has(column)) : granted.length > 0;
+  if (readsAll && (mayWrite || !writes)) return 'all';
+  return readsAll || mayWrite || granted.some(({ columns }) => columns.length > 0) ? 'part' : 'nothing';
 }

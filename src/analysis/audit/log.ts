@@ -23,6 +23,8 @@ export interface Caller {
   readonly region: string;
   readonly engine: string;
   readonly outcome: Outcome;
+  /** Set when the call was to change the data or its definition. */
+  readonly writes?: true;
 }
 
 export interface TableUse extends Caller, TableRef, Times {}

@@ -28,17 +28,25 @@ export async function readAccessLog(paths: readonly string[], options: ReadLogOp
       options.onFile?.(file);
       isLog = await readFile(file, tally) || isLog;
     }
-    if (!isLog) throw new InputError(`${given} holds no CloudTrail record. ${ACCEPTED}`);
+    if (!isLog) throw new InputError(`${given} holds no CloudTrail record. ${ACCEPTED} A snapshot or template goes with --source.`);
   }
   return tally.result();
 }
 
 function* logFilesIn(folder: string): Iterable<string> {
-  for (const name of fs.readdirSync(folder).sort()) {
+  for (const name of naming(folder, () => fs.readdirSync(folder)).sort()) {
     const child = path.join(folder, name);
     if (name.startsWith('.') || OTHER_TRAIL_FOLDER.test(name)) continue;
-    if (fs.statSync(child).isDirectory()) yield* logFilesIn(child);
+    if (naming(child, () => fs.statSync(child)).isDirectory()) yield* logFilesIn(child);
     else if (LOG_FILE.test(name)) yield child;
+  }
+}
+
+function naming<T>(file: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new InputError(`cannot read ${file}: ${(error as Error).message}.`);
   }
 }
 

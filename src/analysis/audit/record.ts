@@ -11,6 +11,7 @@ export interface Call {
   readonly principal: string;
   readonly engine: string;
   readonly outcome: Outcome;
+  readonly writes?: true;
   readonly tables: readonly TableRef[];
   readonly paths: readonly string[];
 }
@@ -19,7 +20,7 @@ const DATA_CALL = 'GetDataAccess';
 const METADATA_CALLS = ['GetTable', 'BatchGetTable', 'GetPartitions', 'GetUnfilteredTableMetadata'];
 
 /** The events to ask `LookupEvents` for. */
-export const EVENT_NAMES: readonly string[] = [DATA_CALL, ...METADATA_CALLS];
+export const EVENT_NAMES: readonly string[] = [DATA_CALL, ...METADATA_CALLS, 'CreateTable', 'UpdateTable', 'BatchCreatePartition'];
 
 /** Paths may name single objects, of which there is no end. */
 const PATH_DEPTH = 3;
@@ -56,8 +57,10 @@ export function callOf(record: TrailRecord): Call | undefined {
   if (record.errorCode && !denied) return undefined;
 
   const request = record.requestParameters ?? {};
+  const isWrite = isData ? listOf(request.permissions).some((permission) => ['INSERT', 'DELETE', 'ALTER'].includes(permission))
+    : !/^(Batch)?(Get|List|Search)/.test(record.eventName);
   const call = (outcome: Outcome, tables: TableRef[], paths: string[] = []): Call | undefined => (tables.length + paths.length === 0 ? undefined
-    : { principal: principalOf(record), engine: engineOf(record), outcome: denied ? 'denied' : outcome, tables, paths });
+    : { principal: principalOf(record), engine: engineOf(record), outcome: denied ? 'denied' : outcome, writes: isWrite || undefined, tables, paths });
   if (isData) return call('vended', tableOfArn(textOf(request.tableArn)), listOf(request.dataLocations).flatMap(shortPath));
 
   const catalog = textOf(request.catalogId) ?? textOf(record.recipientAccountId) ?? '';

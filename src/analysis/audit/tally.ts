@@ -57,7 +57,7 @@ export class Tally {
     const [id, arn] = [uniqueIdOf(record.userIdentity), arnOf(record.userIdentity)];
     if (id && arn) this.arnsById.set(id, arn);
     for (const what of [...call.tables, ...call.paths.map((path) => ({ path }))]) {
-      const subject = { principal: call.principal, ...what, region, engine: call.engine, outcome: call.outcome };
+      const subject = { principal: call.principal, ...what, region, engine: call.engine, outcome: call.outcome, writes: call.writes };
       const counter = getOrCreate(this.counters, keyOf(subject, log), () => ({ subject, log, count: 0, first: time, last: time }));
       counter.count++;
       counter.first = Math.min(counter.first, time);

@@ -6,6 +6,7 @@ import { subjectKey } from './state';
 import { describeFully, joined, sentence } from './wording';
 import { groupBy } from '../../model/collections';
 import { IAM_ALLOWED_PRINCIPALS, isWholeAccount } from '../../model/principals';
+import { ofKind } from '../../model/statements';
 import type { GrantStatement, Statement } from '../../model/statements';
 import { accountOfCatalog, targetKey } from '../../model/targets';
 import { SINGLE_VALUED } from '../snapshot/combine';
@@ -20,10 +21,12 @@ const PROTECTIONS: ReadonlyArray<Statement['kind']> = ['assignment', 'optIn', 'l
 export function unaccountedFor(comparison: Comparison): Statement[] {
   const { lake, known } = comparison;
   const isImplicit = implicitRights(comparison);
+  const tableBuckets = new Set(ofKind(known.statements, 's3Tables').map(({ buckets }) => buckets));
   const isAccountedFor = (fact: Statement): boolean => {
     if (known.holds(fact)) return true;
+    if (fact.kind === 'location' && tableBuckets.has(fact.arn)) return true;
     // A single value that differs from the declared one is reported as changed.
-    if (SINGLE_VALUED.has(fact.kind)) return known.about(fact).length > 0;
+    if (SINGLE_VALUED.has(fact.kind)) return comparison.expectationOf(fact) !== undefined;
     if (fact.kind === 'settings') return fact.defaultPermissions !== undefined || fact.crossAccountVersion !== undefined;
     if (fact.kind !== 'grant' && fact.kind !== 'optIn') return false;
     // What an owner shares with this account is the owner's to declare.
@@ -42,19 +45,21 @@ function isMisread(fact: GrantStatement, comparison: Comparison): boolean {
 
 export function addedByHand(statement: Statement, comparison: Comparison): Difference {
   const isTraced = comparison.sees('ledger') && comparison.sees('stacks');
-  const caution = PROTECTIONS.includes(statement.kind) ? ' Removing it can open data.' : '';
+  const undoing = removal(statement, comparison);
+  const caution = PROTECTIONS.includes(statement.kind) && undoing[0].action === 'remove' ? ' Removing it can open data.' : '';
   return {
     kind: 'added',
     message: sentence(`${describeFully(statement)} ${isTraced ? 'was added by hand: no stack made it' : 'is not declared'}`),
     fix: statement.kind === 'settings' ? 'Declare it on the DataLake, or remove it in the Lake Formation console, under Administration.'
-      : `Declare it, and the next deploy adopts it; or remove it with the command.${caution}`,
-    steps: removal(statement, comparison),
+      : `Declare it, and the next deploy adopts it; or undo it with the command.${caution}`,
+    steps: undoing,
   };
 }
 
 /** A revoke takes a whole column list or permission, grant option or not, so what is declared of it is granted again. */
 function removal(statement: Statement, { known, live }: Comparison): Step[] {
   if (statement.kind === 'settings') return [];
+  if (SINGLE_VALUED.has(statement.kind) && known.about(statement).length > 0) return steps('replace', known.about(statement).slice(0, 1));
   if (statement.kind === 'tag' && known.about(statement).length > 0) return steps('shrink', [statement]);
   if (statement.kind !== 'grant') return steps('remove', [statement]);
   const isOverlapping = (fact: GrantStatement): boolean => statement.target.kind !== 'tag' && statement.permissions.includes(fact.permissions[0]);

@@ -26,6 +26,7 @@ export interface Expected {
 const PART_OF: { readonly [K in StatementKind]?: Part } = {
   settings: 'settings',
   location: 'locations',
+  s3Tables: 'locations',
   tag: 'tags',
   assignment: 'assignments',
   expression: 'expressions',

@@ -2,7 +2,7 @@ import { addedByHand, awaitingRemoval, unaccountedFor } from './added';
 import { Comparison } from './comparison';
 import { FINDING_KINDS } from './finding';
 import type { Difference, Finding } from './finding';
-import { missingDefinitions, missingStatements } from './missing';
+import { missingDefinitions, missingStatements, missingTableBuckets } from './missing';
 import { deletedAccordingTo, holderOf, offboardedIn, stillHeld } from './offboarded';
 import { governedBy } from './scope';
 import { subjectKey } from './state';
@@ -65,7 +65,7 @@ function compare(comparison: Comparison, offboarded: ReadonlyMap<string, string>
   const { account, region } = comparison.lake;
   const candidate = (difference: Difference, inScope: boolean = true): Candidate => ({ finding: { ...difference, account, region }, inScope });
   const isGoverned = governedBy(comparison);
-  const missing = missingStatements(comparison);
+  const missing = [...missingTableBuckets(comparison), ...missingStatements(comparison)];
   // What stands in the place of a declared grant is reported once, as changed.
   const replaced = new Set(missing.flatMap(({ steps }) => steps).filter(({ action }) => action === 'remove').map(({ statement }) => subjectKey(statement)));
   const added = unaccountedFor(comparison).filter((statement) => !offboarded.has(holderOf(statement) ?? '') && !replaced.has(subjectKey(statement)));

@@ -2,7 +2,7 @@ import { groupBy, keyOf } from '../../model/collections';
 import { statementKey } from '../../model/merge';
 import { withoutTrailingSlash } from '../../model/names';
 import { implies, isAllRows } from '../../model/row-filter';
-import type { GrantStatement, LocationStatement, SettingsStatement, Statement } from '../../model/statements';
+import type { GrantStatement, LocationStatement, S3TablesStatement, SettingsStatement, Statement } from '../../model/statements';
 import { ANY_VALUE, selectsColumn, unionOfSelections } from '../../model/targets';
 import type { ColumnSelection } from '../../model/targets';
 import { factKey, factsOf } from '../snapshot/facts';
@@ -29,7 +29,11 @@ export class State {
       case 'assignment': return this.about(fact).some(({ value }) => value === fact.value);
       case 'expression': return this.about(fact).some(({ expression }) => keyOf(expression) === keyOf(fact.expression));
       case 'filter': return this.about(fact).some(({ columns, rows }) => keyOf(columns) === keyOf(fact.columns) && sameRows(rows, fact.rows));
-      case 'location': return this.about(fact).some((location) => sameRegistration(location, fact));
+      case 'location': return this.about(fact).some((location) => sameRegistration(location, fact))
+        || this.about<S3TablesStatement>({ kind: 's3Tables', buckets: '', role: '', flags: [] }).some(({ buckets }) => buckets === fact.arn);
+      // An adopted registration keeps its role, so any will do.
+      case 's3Tables': return held.length > 0
+        || this.about<LocationStatement>({ kind: 'location', arn: fact.buckets, flags: [] }).some(({ flags }) => !flags.includes('hybrid'));
       default: return held.length > 0;
     }
   }

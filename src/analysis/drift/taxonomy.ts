@@ -29,6 +29,9 @@ export function taxonomyDifferences(comparisons: readonly Comparison[]): Taxonom
       if (lacking.length === 0) return [];
       const others = taxonomies.filter((other) => lacking.some((value) => other.tags.get(key)?.has(value)))
         .map(({ comparison: { lake } }) => `${lake.account} (${lake.region})`);
+      // Where a stack declares the key, a value beyond its own is reported as added, with the command that removes it.
+      const areStrays = taxonomies.some((other) => other.comparison.known.about({ kind: 'tag', key, values: [] }).length > 0
+        && lacking.some((value) => other.tags.get(key)?.has(value) && !declares(other.comparison, value)));
       return [{
         isUnintended: own !== undefined && lacking.some((value) => undeclared.has(value)),
         finding: {
@@ -36,8 +39,8 @@ export function taxonomyDifferences(comparisons: readonly Comparison[]): Taxonom
           account: comparison.lake.account,
           region: comparison.lake.region,
           message: `LF-Tag '${key}' ${own ? 'lacks' : 'does not exist here, and has'} ${shortList(lacking)}${own ? ', which it has' : ''} in ${shortList(others)}.`,
-          fix: 'Declare one Taxonomy for all of the accounts, or add the values here with the command.',
-          steps: [{ action: own ? 'extend' : 'add', statement: { kind: 'tag', key, values: lacking } }],
+          fix: `Declare one Taxonomy for all of the accounts, or ${areStrays ? 'remove what was added there by hand' : 'add the values here with the command'}.`,
+          steps: areStrays ? [] : [{ action: own ? 'extend' : 'add', statement: { kind: 'tag', key, values: lacking } }],
         },
       }];
     });

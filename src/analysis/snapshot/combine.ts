@@ -7,9 +7,11 @@ import type { SourceStack } from './stacks';
 import { withdrawnFacts } from './withdrawn';
 import { groupBy, keyOf } from '../../model/collections';
 import { statementKey } from '../../model/merge';
+import { columnNames } from '../../model/schema';
+import type { Column } from '../../model/schema';
 import type { Statement } from '../../model/statements';
 import { databaseOf, tableOf, targetKey } from '../../model/targets';
-import type { Declared, Estate, Identity, Lake, Origin, Unknown } from '../estate';
+import type { Declared, Estate, Identity, Lake, Origin, Table, Unknown } from '../estate';
 import { InputError } from '../input-error';
 import { UNKNOWN_REGION } from '../read/placeholders';
 
@@ -104,7 +106,7 @@ function afterDeploy({ live, declared, stacks }: Pair): Lake {
     providerRole: declared?.providerRole,
     catalogs: overlay(now.catalogs!, declared?.catalogs, ({ catalog }) => catalog, updated),
     databases: overlay(now.databases, declared?.databases, (database) => targetKey(databaseOf(database)), updated),
-    tables: overlay(now.tables, declared?.tables, (table) => targetKey(tableOf(table)), updated),
+    tables: overlay(now.tables, declared?.tables, (table) => targetKey(tableOf(table)), updatedTable),
     identities: overlay(now.identities, declared?.identities, (identity) => identity.principal, withDeclaredIdentity),
   };
 }
@@ -113,10 +115,11 @@ function afterDeploy({ live, declared, stacks }: Pair): Lake {
 function remaining(live: readonly Declared[], declared: readonly Declared[], withdrawn: ReadonlyMap<string, unknown>): Declared[] {
   const repeated = factKeys(declared.map(({ statement }) => statement));
   const replaced = new Set(declared.filter(({ statement }) => SINGLE_VALUED.has(statement.kind)).map(({ statement }) => statementKey(statement)));
+  const isGone = (fact: Statement): boolean => withdrawn.has(factKey(fact)) || (fact.kind === 'settings' && repeated.has(factKey(fact)));
   return live
     .filter(({ statement }) => !SINGLE_VALUED.has(statement.kind) || !replaced.has(statementKey(statement)))
-    .flatMap(({ statement, origin }) => without(statement, (fact) => withdrawn.has(factKey(fact)))
-      .filter((left) => left.kind === 'settings' || !factsOf(left).every((fact) => repeated.has(factKey(fact))))
+    .flatMap(({ statement, origin }) => without(statement, isGone)
+      .filter((left) => !factsOf(left).every((fact) => repeated.has(factKey(fact))))
       .map((left) => ({ statement: left, origin })));
 }
 
@@ -133,6 +136,18 @@ function overlay<T>(live: readonly T[], declared: readonly T[] | undefined, key:
 function updated<T extends { origin: Origin }>(live: T, declared: T): T {
   const given = Object.fromEntries(Object.entries(declared).filter(([, value]) => value !== undefined));
   return { ...live, ...given, origin: { ...declared.origin, how: 'live' } };
+}
+
+/** An engine or a crawler may have added columns, and they outlast a deploy that leaves the table alone. So a template only adds to them. */
+function updatedTable(live: Table, declared: Table): Table {
+  if (!live.schema || !declared.schema) return updated(live, declared);
+  const known = new Set(columnNames(live.schema));
+  const added = (columns: readonly Column[]): Column[] => columns.filter(({ name }) => !known.has(name));
+  const schema = {
+    columns: [...live.schema.columns, ...added(declared.schema.columns)],
+    partitionKeys: [...live.schema.partitionKeys, ...added(declared.schema.partitionKeys)],
+  };
+  return { ...updated(live, declared), schema };
 }
 
 function withDeclaredIdentity(live: Identity, declared: Identity): Identity {

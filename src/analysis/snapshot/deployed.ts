@@ -1,13 +1,15 @@
 import type { LakeSnapshot } from './format';
 import { sourceNames } from './stacks';
 import type { SourceStack } from './stacks';
-import { mapStrings } from '../../model/collections';
+import { keyOf, mapStrings } from '../../model/collections';
 import { normalize } from '../../model/merge';
 import { fold } from '../../model/names';
 import { PERMISSION_SET_PREFIX } from '../../model/principals';
 import type { Estate, Lake } from '../estate';
 
 const PLACEHOLDER = /\$\{([^}]*)\}/g;
+/** Most of an estate is literal, and is not copied. */
+const MAY_BE_OPEN = new RegExp(`\\$\\{|${PERMISSION_SET_PREFIX}`);
 const PERMISSION_SET_ROLE = /:role\/aws-reserved\/sso\.amazonaws\.com\/(?:[^/]+\/)?AWSReservedSSO_(.+)_[0-9a-f]{16}$/;
 
 /** The templates, with what they leave to the deploy filled in from the stacks that are deployed already. */
@@ -47,9 +49,11 @@ function fillLake(lake: Lake, fill: Fill): Lake {
   return {
     ...lake,
     providerRole: lake.providerRole && fill(lake.providerRole),
-    statements: lake.statements.map(({ statement, origin }) => ({ statement: normalize(mapStrings(statement, fill)), origin })),
+    statements: lake.statements.map((declared) => (
+      MAY_BE_OPEN.test(keyOf(declared.statement)) ? { ...declared, statement: normalize(mapStrings(declared.statement, fill)) } : declared)),
     databases: lake.databases.map((database) => foldNames(mapStrings(database, fill))),
-    tables: lake.tables.map((table) => foldNames(mapStrings(table, fill))),
+    tables: lake.tables.map((table) => (
+      MAY_BE_OPEN.test(keyOf(table.catalog, table.database, table.table, table.location, table.link)) ? foldNames(mapStrings(table, fill)) : table)),
     identities: lake.identities.map((identity) => (
       { ...identity, principal: fill(identity.principal), policies: mapStrings(identity.policies, fill) })),
   };

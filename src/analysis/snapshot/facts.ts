@@ -1,5 +1,5 @@
 import { keyOf } from '../../model/collections';
-import { mergeStatements, normalize } from '../../model/merge';
+import { mergeStatements } from '../../model/merge';
 import type { GrantStatement, SettingsStatement, Statement } from '../../model/statements';
 
 /**
@@ -31,8 +31,9 @@ function settingsFacts({ kind, ...fields }: SettingsStatement): SettingsStatemen
   });
 }
 
+/** For the facts of normalized statements, whose fields are in one order. */
 export function factKey(fact: Statement): string {
-  return keyOf(normalize(fact));
+  return keyOf(fact);
 }
 
 export function factKeys(statements: Iterable<Statement>): Set<string> {

@@ -1,7 +1,9 @@
 import { SNAPSHOT_VERSION } from './format';
 import type { LakeSnapshot, LiveLake } from './format';
 import { byKind, flag, ifHas, listOf, objectOf, oneOf, optional, text, texts } from './shape';
+import type { Shape } from './shape';
 import { normalize } from '../../model/merge';
+import type { StatementKind } from '../../model/statements';
 import { InputError } from '../input-error';
 
 const DATABASE = { catalog: text, database: text };
@@ -24,7 +26,7 @@ const TARGET = byKind({
   tagPolicy: ifHas('name', objectOf({ ...POLICY, name: text }), objectOf({ ...POLICY, expression: EXPRESSION })),
 });
 
-const STATEMENTS = listOf(byKind({
+const KINDS: Record<StatementKind, Shape> = {
   settings: objectOf({ admins: optional(texts), readOnlyAdmins: optional(texts), defaultPermissions: optional(oneOf('none', 'iamAllowedPrincipals')) }),
   location: objectOf({ arn: text, role: optional(text), flags: texts }),
   tag: objectOf({ key: text, values: texts }),
@@ -37,7 +39,13 @@ const STATEMENTS = listOf(byKind({
   optOut: objectOf({ principal: text, target: optional(TARGET) }),
   enforcement: objectOf({ target: TARGET }),
   invitation: objectOf({ producer: text, databases: listOf(objectOf(DATABASE)) }),
-}));
+  s3Tables: objectOf({ buckets: text, role: text, flags: texts }),
+  datashare: objectOf({ datashare: text, consumer: text }),
+  identityCenter: objectOf({ instance: text, applications: texts }),
+  defaultDatabase: objectOf({}),
+};
+
+const STATEMENTS = listOf(byKind(KINDS));
 
 const COLUMNS = listOf(objectOf({ name: text, type: optional(text) }));
 

@@ -65,7 +65,7 @@ function sectionsOf({ log, reliance, grants }: Audit): Section[] {
       title: 'Access',
       id: 'access',
       header: ['principal', 'resource', ...place, 'engine', 'access', 'times', 'first', 'last'],
-      rows: uses.map((use) => ({ ...use, access: OUTCOMES[use.outcome], times: String(use.count) })),
+      rows: uses.map((use) => ({ ...use, access: OUTCOMES[use.outcome] + (use.writes ? ', to write' : ''), times: String(use.count) })),
     },
     {
       title: 'Relying on IAM-only access, which enforce() ends',

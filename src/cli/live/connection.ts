@@ -36,7 +36,8 @@ function patience(error: unknown): number {
 }
 
 export function describeError(error: unknown): string {
-  const { name, message, code } = error as NodeJS.ErrnoException;
+  const { name, message, code, $metadata } = error as NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
+  if (name === 'SyntaxError' && $metadata) return `the endpoint gave HTTP status ${$metadata.httpStatusCode} and no answer of the service`;
   const text = (message || code || 'no reason given').split('\n')[0].replace(/\.$/, '');
   return name === 'Error' ? text : `${name}: ${text}`;
 }

@@ -81,6 +81,12 @@ describe('reliance on IAM-only access', () => {
     expect(keeps(open, grant(analyst, on.table('sales.orders')))).toEqual([]);
   });
 
+  test('a writer with only a read grant still relies on it', () => {
+    const writes = logOf(getTable('analyst', 'sales.orders', { lacking: true, eventName: 'UpdateTable' }));
+    expect(iamReliance(writes, lake(open, grant(analyst, on.table('sales.orders'))))).toMatchObject([{ keeps: 'part' }]);
+    expect(iamReliance(writes, lake(open, grant(analyst, on.table('sales.orders'), ['ALTER', 'SELECT'])))).toEqual([]);
+  });
+
   test('nobody relies on it where the table is closed, or once opted in', () => {
     expect(keeps()).toEqual([]);
     expect(keeps(open, optIn(analyst, on.table('sales.orders')))).toEqual([]);

@@ -71,6 +71,12 @@ describe('added by hand', () => {
     expect(kinds([reads], [reads, ...theirs, grant(other, on.tags({ team: 'x' }))], { claims: [claim([reads]), claim(theirs, 'Other')] })).toEqual(['added']);
   });
 
+  test("a person's value in place of the tagger's, which the fix puts back", () => {
+    const [tagged, overridden] = ['pii', 'open'].flatMap((tier) => assign('sales.orders.email', { tier }));
+    expect(drift([reads], [reads, overridden], { claims: [claim([reads]), claim([tagged], 'tagger', 'automation')] }).findings)
+      .toMatchObject([{ kind: 'added', steps: [{ action: 'replace', statement: tagged }] }]);
+  });
+
   test('elsewhere in the account is counted, and listed on request', () => {
     const held = [reads, grant(other, on.table('hr.staff'))];
     expect(drift([reads], held)).toMatchObject({ findings: [], elsewhere: 1 });
@@ -129,6 +135,13 @@ describe('taxonomies', () => {
       .toMatchObject([{ kind: 'taxonomy', account: OWNER, steps: [{ action: 'extend', statement: tag('b') }] }]);
   });
 
+  test('a value that was added by hand is removed there, and not spread', () => {
+    const lakes = [liveLake([tag('a')]), liveLake([tag('a', 'b')], { account: RECIPIENT })].map((lake) => ({ ...lake, claims: [claim([tag('a')])] }));
+    expect(findDrift(NO_TEMPLATES, lakes, []).findings).toMatchObject([
+      { kind: 'added', account: RECIPIENT, steps: [{ action: 'shrink' }] }, { kind: 'taxonomy', account: OWNER, steps: [] },
+    ]);
+  });
+
   test('a difference that the stacks declare is listed only on request, and an account without tags never', () => {
     expect(accounts([tag('a')], [tag('a', 'b')], true)).toEqual([]);
     expect(accounts([tag('a')], [tag('a', 'b')], true, true)).toHaveLength(1);
@@ -153,6 +166,13 @@ describe('IAMAllowedPrincipals', () => {
   test('voids nothing where the grants restrict nothing', () => {
     expect(kinds([reads], [reads, open])).toEqual([]);
   });
+});
+
+test('the table buckets are registered, with whichever role', () => {
+  const buckets = `arn:aws:s3tables:us-east-1:${OWNER}:bucket/*`;
+  const declared: Statement[] = [{ kind: 's3Tables', buckets, role: analyst, flags: [] }];
+  expect(kinds(declared, [{ kind: 'location', arn: buckets, role: other, flags: ['federation'] }], {}, { all: true })).toEqual([]);
+  expect(kinds(declared, [])).toEqual(['missing']);
 });
 
 test('what could not be read is never called missing, and never passes for no drift', () => {

@@ -67,6 +67,17 @@ test('a table that exists stays as open as it is, whatever the defaults for new 
   expect(evaluator.table(ref('sales.new')).iamAccess).toBe('closed');
 });
 
+test('what a template repeats is there once, from the template', () => {
+  const declared = [reads, settings({ defaultPermissions: 'none' })];
+  const { statements } = combine(estateOf(declared), [liveLake([reads, settings({ defaultPermissions: 'none', admins: [analyst] })])], STACKS).lakes[0];
+  expect(statements.map(({ statement, origin }) => [statement, origin.how]))
+    .toEqual([[settings({ admins: [analyst] }), 'live'], ...declared.map((statement) => [statement, 'managed'])]);
+});
+
+test('a column that an engine added to a declared table is not hidden by the template', () => {
+  expect(after(liveLake([]), table('sales.orders', ['id', 'total'])).table(orders).columns).toEqual(['id', 'email', 'total']);
+});
+
 describe('a principal that a template cannot name', () => {
   const principals = (live: LiveLake, principal: string, stacks = STACKS) => (
     combine(estateOf(grant(principal, orders)), [live], stacks).lakes[0].statements.map(({ statement }: any) => statement.principal));

@@ -1,0 +1,72 @@
+import { formatSnapshot } from '../../../src/analysis/snapshot/format';
+import { timeOption } from '../../../src/cli/live/time';
+import { IAM_ALLOWED_PRINCIPALS } from '../../../src/model/principals';
+import { dataAccess, getTable } from '../../analysis/audit/records';
+import { liveLake, liveTable } from '../../analysis/snapshot/lakes';
+import { grant, on, role } from '../../support/estates/build';
+import { fileWith, lakegov } from '../lakegov';
+
+const read = dataAccess('analyst', 'sales.orders');
+const log = fileWith('log.json', { Records: [read, getTable('legacy', 'sales.old', { eventTime: '2026-05-02T10:00:00Z' })] });
+const snapshot = fileWith('snapshot.json', formatSnapshot([liveLake([
+  grant(role('analyst'), on.table('sales.orders')),
+  grant(role('idle'), on.table('sales.orders')),
+  grant(IAM_ALLOWED_PRINCIPALS, on.table('sales.old'), ['ALL']),
+], { tables: [liveTable('sales.orders'), liveTable('sales.old')] })]));
+
+test('audit lists the access, who relies on IAM, and the unused grants', async () => {
+  const { code, stdout } = await lakegov('audit', log, '--source', snapshot);
+  expect(stdout.replaceAll('arn:aws:iam::111122223333:role/', '').replace(snapshot, 'FILE').replace(/ {2,}/g, ' | ').split('\n')).toEqual([
+    '2 records, from 2026-05-01T10:00:00Z to 2026-05-02T10:00:00Z.',
+    '',
+    'Access:',
+    'PRINCIPAL | RESOURCE | ENGINE | ACCESS | TIMES | FIRST | LAST',
+    'analyst | sales.orders | Athena | data | 1 | 2026-05-01T10:00:00Z | 2026-05-01T10:00:00Z',
+    'legacy | sales.old | other | metadata | 1 | 2026-05-02T10:00:00Z | 2026-05-02T10:00:00Z',
+    '',
+    'Relying on IAM-only access, which enforce() ends:',
+    'PRINCIPAL | RESOURCE | ENGINE | LAST | KEEPS',
+    'legacy | sales.old | other | 2026-05-02T10:00:00Z | nothing',
+    '',
+    'Grants unused in that time:',
+    'PRINCIPAL | RESOURCE | PERMISSIONS | DECLARED IN',
+    'idle | table sales.orders | SELECT | FILE',
+    '',
+  ]);
+  expect(code).toBe(1);
+});
+
+test('without sources it judges no grant', async () => {
+  const { code, stdout } = await lakegov('audit', log, '--format', 'json', '--until', '2026-05-02');
+  expect(JSON.parse(stdout)).toMatchObject({ records: 1, access: [{ table: 'orders' }], iamOnly: [] });
+  expect([code, JSON.parse(stdout).unused]).toEqual([0, undefined]);
+});
+
+test('a time with no record makes no grant unused', async () => {
+  const { code, stdout } = await lakegov('audit', log, '--source', snapshot, '--since', '2026-06-01', '--format', 'json');
+  expect({ code, ...JSON.parse(stdout) }).toMatchObject({ code: 0, unused: [], undecided: [{}, {}] });
+});
+
+test('names from the log stay text', async () => {
+  const hostile = fileWith('log.json', dataAccess('analyst', '=cmd.\x1b[2Jx'));
+  expect((await lakegov('audit', hostile, '--format', 'csv')).stdout).toContain(",'=cmd.");
+  expect((await lakegov('audit', hostile)).stdout).not.toContain('\x1b');
+});
+
+test('a source given as a log is refused, with the option to use', async () => {
+  expect(await lakegov('audit', log, snapshot)).toMatchObject({ code: 2, stderr: expect.stringMatching(/holds no CloudTrail record.*--source/) });
+});
+
+test.each([
+  ['2026-03-01', '2026-03-01T00:00:00.000Z'],
+  ['2026-03-01 09:30', '2026-03-01T09:30:00.000Z'],
+  ['2026-03-01T09:30:00+02:00', '2026-03-01T07:30:00.000Z'],
+  ['2d', '2026-03-08T00:00:00.000Z'],
+  ['12h', '2026-03-09T12:00:00.000Z'],
+])('the time %s is %s', (text, time) => {
+  expect(timeOption('since', text, new Date('2026-03-10'))!.toISOString()).toBe(time);
+});
+
+test.each(['01/02/2026', '2026-02-30', '2026-13-01', 'yesterday'])('the time %s is refused', (text) => {
+  expect(() => timeOption('since', text, new Date())).toThrow(`--since is '${text}'. Give a date`);
+});
