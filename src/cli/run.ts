@@ -38,7 +38,8 @@ async function dispatch([name, ...rest]: readonly string[], io: Io): Promise<num
   if (args.flag('help')) return print(commandHelp(entry, command));
 
   const file = args.value('output');
-  if (file !== undefined) checkOutputFile(file, args.positionals);
+  // Any option's value may name a file that is read.
+  if (file !== undefined) checkOutputFile(file, [...args.positionals, ...Object.keys(command.options).flatMap((option) => args.values(option))]);
   const { output, finding } = await command.run(args, io);
   if (file === undefined) await writeStandardOutput(output, io, args.format === 'text');
   else writeFile(output, file);

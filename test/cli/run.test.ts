@@ -33,6 +33,7 @@ test('-o writes what standard output would get, and never over a source', async 
   expect((await lakegov('grants', source, '-o', file)).stdout).toBe('');
   expect(fs.readFileSync(file, 'utf8')).toBe((await lakegov('grants', source)).stdout);
   expect((await lakegov('grants', source, '-o', source)).stderr).toContain('both read and written');
+  expect((await lakegov('diff', source, source, '--with', file, '-o', file)).stderr).toContain('both read and written');
 });
 
 test('output that fails midway leaves the file as it was', () => {

@@ -65,6 +65,7 @@ test('a wrong path gets the near miss, and a folder must be a cloud assembly', a
   const folder = folderWith({ 'lake.yaml': YAML });
   expect((await lakegov('grants', path.join(folder, 'lake.yml'))).stderr).toContain("does not exist. Did you mean 'lake.yaml'?");
   expect((await lakegov('grants', folder)).stderr).toContain('no cloud assembly');
+  expect((await lakegov('grants', folderWith({ 'app/manifest.json': {} }))).stderr).toMatch(/Name one of those in it: .*app\.\n/);
 });
 
 test('a nested template is found by its path, and gets its parameters from the parent', async () => {

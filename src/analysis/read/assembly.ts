@@ -7,6 +7,7 @@ import type { TemplateSource } from './source';
 import { Folder, templateSource } from './template-file';
 import { field } from './values';
 import type { Fields } from './values';
+import { shortList } from '../../model/near-miss';
 import { InputError } from '../input-error';
 
 export const MANIFEST = 'manifest.json';
@@ -15,7 +16,10 @@ export const MANIFEST = 'manifest.json';
 export function loadAssembly(directory: string, level = 0): TemplateSource[] {
   const manifest = path.join(directory, MANIFEST);
   if (!fs.existsSync(manifest)) {
-    throw new InputError(`${directory} is a folder, but no cloud assembly: it has no ${MANIFEST}. Run 'cdk synth', or name the templates in it.`);
+    const inside = fs.existsSync(directory) ? fs.readdirSync(directory).map((name) => path.join(directory, name)) : [];
+    const assemblies = inside.filter((one) => fs.existsSync(path.join(one, MANIFEST)));
+    const fix = assemblies.length > 0 ? `Name one of those in it: ${shortList(assemblies)}` : "Run 'cdk synth', or name the templates in it";
+    throw new InputError(`${directory} is no cloud assembly: it has no ${MANIFEST}. ${fix}.`);
   }
   if (level > READ_LIMITS.stackDepth) throw new InputError(`${manifest}: Stages are nested more than ${READ_LIMITS.stackDepth} deep, which is the limit.`);
   const { content } = readDocument(manifest);

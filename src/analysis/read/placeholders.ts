@@ -52,7 +52,9 @@ export class Placeholders {
   /** What a function gives when its input is not known. */
   public derived(name: string, input: unknown): string {
     const [reason] = this.reasonsIn(input);
-    return this.open(`${name} ${JSON.stringify(input)}`, reason ?? `${name} works on a value that is known only after deploy`);
+    const text = `${name} ${JSON.stringify(input)}`;
+    const hint = text.includes(UNKNOWN_REGION) || text.includes(UNKNOWN_ACCOUNT) ? ' (give --account and --region)' : '';
+    return this.open(text, reason ?? `${name} works on a value that is known only at deploy${hint}`);
   }
 
   /** The one spelling of a text that was put together. */

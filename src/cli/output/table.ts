@@ -7,7 +7,7 @@ export interface Table {
 }
 
 /** A longer cell pushes the rest of its own row aside instead of widening every row. */
-const WIDEST_COLUMN = 64;
+const WIDEST_COLUMN = 110;
 
 /** The lines of a table as CSV, as Markdown, or for any other format as aligned text. */
 export function formatTable(table: Table, format: Format): Iterable<string> {
