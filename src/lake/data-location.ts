@@ -18,8 +18,8 @@ import type { LocationFlag, LocationStatement } from '../model/statements';
 import type { LocationTarget } from '../model/targets';
 import { acknowledgeWildcards } from '../synthesis/acknowledge';
 import type { Lake } from '../synthesis/declaration';
-import { atSynthesis, declare } from '../synthesis/declare';
-import { digest, governanceScope, iamNameFor, known } from '../synthesis/environment';
+import { atSynthesis, declare, inOrderOf } from '../synthesis/declare';
+import { digest, governanceScope, iamNameFor, known, stageOf } from '../synthesis/environment';
 import { Placeholders } from '../synthesis/placeholders';
 import { fail } from '../synthesis/problems';
 
@@ -134,8 +134,14 @@ export class DataLocation extends LakeResource {
 
     const roleArn = this.role?.roleArn ?? serviceLinkedRoleArn(stack);
     const literalRoleArn = props.role || !this.role ? roleArn : `arn:${Aws.PARTITION}:iam::${stack.account}:role/${iamNameFor(stack, subject)}`;
-    access.allowInResourcePolicies(literalRoleArn, this.role !== undefined);
-    if (props.denyDirectReads) access.denyReadsExceptTo([literalRoleArn, ...(props.directReaders ?? []).map((reader) => this.arnOf(reader))]);
+    const spared = [literalRoleArn, ...(props.directReaders ?? []).map((reader) => this.arnOf(reader))];
+    const editPolicies = (): void => {
+      access.allowInResourcePolicies(literalRoleArn, this.role !== undefined);
+      if (props.denyDirectReads) access.denyReadsExceptTo(spared);
+    };
+    // Another Stage may be synthesized before this one.
+    if (stageOf(bucket) === stageOf(this)) inOrderOf(subject, this, editPolicies);
+    else editPolicies();
 
     const isHybrid = (lake: Lake): boolean => props.hybrid ?? lake.hybrid;
     const statement = (lake: Lake): LocationStatement => {

@@ -7,7 +7,7 @@ import { fail } from './problems';
 import { Registry } from './registry';
 import type { Hook, Settings } from './registry';
 import { StageSynthesis } from './stage-synthesis';
-import { getOrCreate } from '../model/collections';
+import { getOrCreate, sortedBy } from '../model/collections';
 import { checkStatement } from '../model/rules';
 import type { PresenceStatement } from '../model/statements';
 
@@ -69,6 +69,19 @@ export function atSynthesis(origin: IConstruct, hook: Pick<Hook, 'derive' | 'che
   Registry.of(origin).hooks.push({ origin, stack, ...hook });
 }
 
+const deferred = new WeakMap<IConstruct, { key: string; action: () => void }[]>();
+
+/** Runs an action once, at synthesis, in the order of the keys: for adding to a list whose order would otherwise be that of the calls. */
+export function inOrderOf(key: string, origin: IConstruct, action: () => void): void {
+  const actions = getOrCreate(deferred, stageOf(origin), () => []);
+  actions.push({ key, action });
+  const derive = (): Declaration[] => {
+    for (const pending of sortedBy(actions.splice(0), (each) => each.key)) pending.action();
+    return [];
+  };
+  atSynthesis(origin, { derive });
+}
+
 const triggers = new WeakMap<IConstruct, Trigger>();
 
 function scheduleSynthesis(stack: Stack, origin: IConstruct): void {
@@ -87,8 +100,9 @@ class Trigger extends Construct {
     super(governanceScope(stack), 'Synthesis');
     const synthesis = new StageSynthesis(stageOf(stack));
     const visit = (): void => {
-      if (this.pending) synthesis.run();
+      if (!this.pending) return;
       this.pending = false;
+      synthesis.run();
     };
     Aspects.of(this).add({ visit }, { priority: 0 });
     this.node.addValidation({

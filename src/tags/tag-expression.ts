@@ -4,7 +4,9 @@ import type { LakeGrant } from '../lake/lake-grant';
 import { childFor, LakeResource, partOf } from '../lake/lake-resource';
 import type { GrantOptions } from '../lake/lake-resource';
 import { readParts, readWriteParts } from '../lake/private/grants';
+import { error } from '../model/problem';
 import type { TagExpression as Conditions, TagPolicyTarget } from '../model/targets';
+import { atSynthesis } from '../synthesis/declare';
 import { fail } from '../synthesis/problems';
 
 /** Options of a grant by tag. */
@@ -12,10 +14,13 @@ export interface TagGrantOptions extends GrantOptions {
   /**
    * The databases that the grantee's IAM policy names. Tables that match elsewhere are granted, but IAM keeps it from them.
    *
-   * @default - all, since any database may hold a matching table tomorrow
+   * @default - all, since any database may hold a matching table tomorrow. A write grant in a hybrid account must name them.
    */
   readonly databaseNames?: string[];
 }
+
+const WRITES_EVERYWHERE = error('writesEverywhere', 'a write grant by tag allows glue:UpdateTable on every table, and in hybrid mode IAM alone decides on those '
+  + 'that are not enforced. Give databaseNames, to limit it to the databases that the writer may change.');
 
 /** The tables and columns whose LF-Tags match, now or later. `grant` is on those; `databases` are the databases that match. */
 export class TagExpression extends LakeResource {
@@ -60,6 +65,7 @@ export class TagExpression extends LakeResource {
 
   /** Grants what `grantRead` does, and INSERT, DELETE and ALTER. Lake Formation withholds those three on a table of which some column does not match. */
   public grantReadWrite(grantee: IGrantable, options: TagGrantOptions = {}): LakeGrant {
+    if (!options.databaseNames) atSynthesis(this._origin, { check: ({ isHybrid }) => (isHybrid ? [WRITES_EVERYWHERE] : []) });
     return this._grant(grantee, readWriteParts(this, this._target, options.databaseNames), options);
   }
 }

@@ -110,7 +110,8 @@ describe.each(MODES)('%s layouts', (_, mode) => {
       const tags = new lf.Taxonomy(stack, `Tags${suffix}`, TAGS);
       const calls = [
         () => new lf.DataLake(stack, `Lake${suffix}`, { ...mode, admins: suffix ? [first, second] : [second, first] }),
-        () => new lf.DataLocation(stack, `Data${suffix}`, { bucket, prefix: suffix ? 'a/' : 'a' }).grantAccess(first),
+        () => new lf.DataLocation(stack, `Data${suffix}`, { bucket, prefix: suffix ? 'a/' : 'a', denyDirectReads: true }).grantAccess(first),
+        () => new lf.DataLocation(stack, `More${suffix}`, { bucket, prefix: 'b', denyDirectReads: true }),
         () => tags.assign(sales, { domain: 'sales' }),
         () => tags.assignToColumns(orders, ['email'], { sensitivity: 'pii' }),
         () => tags.matching({ sensitivity: suffix ? ['pii', 'public'] : ['public', 'pii'] }).grantRead(second),
@@ -124,10 +125,10 @@ describe.each(MODES)('%s layouts', (_, mode) => {
       for (const i of order) calls[i]();
       return templateOf(stack);
     };
-    const inOrder = [...Array(11).keys()];
+    const inOrder = [...Array(12).keys()];
     const expected = synthesize(inOrder, '');
     expect(Object.keys(expected.Resources).length).toBeGreaterThan(20);
-    fc.assert(fc.property(fc.shuffledSubarray(inOrder, { minLength: 11 }), (order) => {
+    fc.assert(fc.property(fc.shuffledSubarray(inOrder, { minLength: 12 }), (order) => {
       expect(synthesize(order, 'Renamed')).toEqual(expected);
     }), { seed: 2, numRuns: 4 });
   });

@@ -44,6 +44,16 @@ test('a read by tag is on the tables and on the databases, in any database unles
   expect(['Any', 'Limited'].map((name) => policyOf(stack, name)[0].Resource[2].split(':').at(-1))).toEqual(['table/*/*', 'table/sales/*']);
 });
 
+test('in a hybrid account a write by tag must name its databases, or IAM would let it change every open table', () => {
+  const write = (databaseNames?: string[]) => {
+    const stack = lakeStack({ hybrid: true });
+    new lf.Taxonomy(stack, 'Tags', TAGS).matching({ domain: ['sales'] }).grantReadWrite(role(stack, 'Etl'), { databaseNames });
+    return policyOf(stack, 'Etl').flatMap(({ Resource }) => Resource).join();
+  };
+  expect(() => write()).toThrow(/Give databaseNames/);
+  expect(write(['sales'])).not.toContain('table/*');
+});
+
 test('a saved expression is granted through by name, and can itself be granted', () => {
   const { stack, tags } = lake();
   const saved = tags.saveExpression('open_sales', { domain: ['sales'] }, { description: 'Sales data' });

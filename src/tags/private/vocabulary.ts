@@ -15,7 +15,6 @@ export class Vocabulary {
       const known = getOrCreate(this.values, fold(key), () => new Set());
       for (const value of this.listOf(key, values)) known.add(fold(value));
     }
-    if (this.values.size === 0) fail(origin, "the taxonomy has no tag. Give at least one key with its values, such as { domain: ['sales'] }.");
   }
 
   public get tags(): TagCondition[] {
@@ -23,9 +22,10 @@ export class Vocabulary {
   }
 
   public condition(key: string, values: readonly string[]): TagCondition {
-    const keys = this.values.has(fold(key)) ? [] : [...this.values.keys()];
-    if (keys.length > 0 && ![key, ...keys].some(hasPlaceholder)) fail(this.origin, `'${key}' is not an LF-Tag of this taxonomy. ${suggest(key, keys, 'Keys')}`);
     const known = this.values.get(fold(key));
+    if (!known && ![key, ...this.values.keys()].some(hasPlaceholder)) {
+      fail(this.origin, `'${key}' is not an LF-Tag of this taxonomy. ${suggest(key, [...this.values.keys()], 'Keys')}`);
+    }
     for (const value of this.listOf(key, values)) {
       if (!known || known.has(fold(value)) || value === ANY_VALUE || [value, ...known].some(hasPlaceholder)) continue;
       fail(this.origin, `'${value}' is not a value of LF-Tag '${key}'. ${suggest(value, [...known], 'Values')}`);
