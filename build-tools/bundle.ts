@@ -9,8 +9,13 @@ const CLI = path.join(ROOT, 'src', 'cli');
 /** Each becomes `assets/<name>/index.js`. The SDK goes inside: a Lambda runtime's own may lack newer calls. */
 const BUNDLES: Record<string, string> = {
   provider: 'src/provider/handler.ts',
+  automation: 'src/provider/automation/handler.ts',
   cli: 'src/cli/main.ts',
+  report: 'src/cli/report/page/main.ts',
 };
+
+/** The report's page runs in a browser, and has a style sheet beside it. */
+const PAGE = { name: 'report', style: 'src/cli/report/page/style.css' };
 
 /** What src/cli loads with `require` becomes a file of its own, so that a run parses only what it uses. */
 function splitAtRequire(entries: Map<string, string>): Plugin {
@@ -31,14 +36,15 @@ async function bundle(name: string): Promise<void> {
   fs.mkdirSync(folder, { recursive: true });
   // The loop also visits the entries that it adds.
   const entries = new Map([['index.js', BUNDLES[name]]]);
+  if (name === PAGE.name) entries.set('index.css', PAGE.style);
   for (const [file, entry] of entries) {
     const { outputFiles } = await build({
       absWorkingDir: ROOT,
       entryPoints: [entry],
       bundle: true,
       minify: true,
-      platform: 'node',
-      target: 'node20',
+      platform: name === PAGE.name ? 'browser' : 'node',
+      target: name === PAGE.name ? 'es2022' : 'node20',
       mainFields: ['module', 'main'],
       plugins: [splitAtRequire(entries)],
       write: false,

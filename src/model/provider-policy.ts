@@ -36,7 +36,7 @@ function actionsOf(service: string, ...names: string[]): string[] {
 
 /** The policy of an account's one provider role: the provider's calls, and what Lake Formation does with its caller's rights. */
 export function providerPolicy(scope: ProviderPolicyScope): ProviderPolicyStatement[] {
-  return [...ownResources(scope), ...governance(scope), ...identities(scope), ...sharing(scope)];
+  return [...ownResources(scope), ...governance(scope), ...identities(scope), ...sharing(scope), ...invitations(), ...integrations(scope)];
 }
 
 function ownResources({ partition, region, account, ledgerArn, logGroupArn, assetBucketArn }: ProviderPolicyScope): ProviderPolicyStatement[] {
@@ -61,7 +61,7 @@ function governance({ partition, region, account }: ProviderPolicyScope): Provid
   return [
     { actions: actionsOf('lakeformation', ...LAKE_FORMATION_CALLS), resources: ['*'], why: 'Lake Formation has no resource-level permissions.' },
     {
-      actions: actionsOf('glue', 'GetCatalog', 'GetDatabase', 'GetDatabases', 'GetTable', 'GetTables'),
+      actions: actionsOf('glue', 'GetCatalog', 'GetCatalogs', 'GetDatabase', 'GetDatabases', 'GetTable', 'GetTables'),
       resources: glue('*', 'catalog', 'catalog/*', 'database/*', 'table/*'),
       why: 'Lake Formation reads, as its caller, the metadata of whatever a stack grants on, which may be shared from another account.',
     },
@@ -105,7 +105,8 @@ function identities({ partition, account }: ProviderPolicyScope): ProviderPolicy
   ];
 }
 
-function sharing({ partition, region, account }: ProviderPolicyScope): ProviderPolicyStatement[] {
+/** What a grantor needs for a grant to another account. */
+export function sharing({ partition, region, account }: Pick<ProviderPolicyScope, 'partition' | 'region' | 'account'>): ProviderPolicyStatement[] {
   const why = "Lake Formation makes and names the RAM shares of a cross-account grant itself, with its caller's rights.";
   return [
     {
@@ -139,10 +140,49 @@ function sharing({ partition, region, account }: ProviderPolicyScope): ProviderP
       resources: ['catalog', 'catalog/*', 'database/*', 'table/*'].map((name) => `arn:${partition}:glue:${region}:${account}:${name}`),
       why,
     },
+  ];
+}
+
+function invitations(): ProviderPolicyStatement[] {
+  return [
     {
       actions: actionsOf('ram', 'AcceptResourceShareInvitation', 'GetResourceShareInvitations'),
       resources: ['*'],
       why: "An invitation's ARN is not known before it arrives. Only those of a named producer are accepted.",
+    },
+  ];
+}
+
+function integrations({ partition, region, account }: ProviderPolicyScope): ProviderPolicyStatement[] {
+  const glue = (...names: string[]): string[] => names.map((name) => `arn:${partition}:glue:${region}:${account}:${name}`);
+  const application = ['AssignmentConfiguration', 'AuthenticationMethod', 'Grant', 'AccessScope'].map((part) => `PutApplication${part}`);
+  return [
+    { actions: actionsOf('glue', 'CreateCatalog', 'DeleteCatalog', 'UpdateCatalog'), resources: glue('catalog', 'catalog/s3tablescatalog') },
+    {
+      actions: actionsOf('glue', 'CreateDatabase', 'DeleteDatabase'),
+      resources: glue('catalog', 'database/default', 'table/default/*', 'userDefinedFunction/default/*'),
+      why: "A rollback deletes the empty database 'default' that it made, and Glue checks that action on the contents too.",
+    },
+    {
+      actions: actionsOf('redshift', 'AssociateDataShareConsumer', 'DescribeDataShares', 'DescribeDataSharesForConsumer', 'DisassociateDataShareConsumer'),
+      resources: ['*'],
+      why: "Any stack of the account may mount a datashare, which its producer must have authorized for this account's Data Catalog.",
+    },
+    {
+      actions: [
+        ...['Create', 'Delete', 'Describe', 'Update'].map((verb) => `lakeformation:${verb}LakeFormationIdentityCenterConfiguration`),
+        ...actionsOf('sso', 'DescribeApplication', 'DescribeInstance'),
+        ...actionsOf('sso-directory', 'DescribeGroup', 'DescribeUser'),
+      ],
+      resources: ['*'],
+      why: 'Lake Formation looks up, as its caller, the Identity Center users and groups that any stack grants to.',
+    },
+    {
+      actions: actionsOf('sso', 'CreateApplication', 'UpdateApplication', ...application,
+        'DeleteApplication', 'DeleteApplicationAuthenticationMethod', 'DeleteApplicationGrant'),
+      resources: ['*'],
+      conditions: { Bool: { 'aws:ViaAWSService': 'true' } },
+      why: "Lake Formation makes and names its Identity Center application with its caller's rights. The role cannot use them directly.",
     },
   ];
 }

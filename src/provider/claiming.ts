@@ -125,12 +125,8 @@ export class Claimant {
     for (const [, entry] of this.pending()) entry.seen = undefined;
   }
 
-  private rememberForUndo(entry: Entry): void {
-    const { id, deployment } = this.owner;
-    if (entry.undo?.[id]?.deployment !== deployment) entry.undo = { ...entry.undo, [id]: { deployment, claim: entry.claims[id] ?? null } };
-  }
-
-  private setClaim(entry: Entry, atom: Statement | undefined): void {
+  /** Changes one claim, which is pending until it is settled. */
+  setClaim(entry: Entry, atom: Statement | undefined): void {
     const { id } = this.owner;
     const old = entry.claims[id];
     if (old && !same(old, atom)) entry.released = [...entry.released ?? [], old];
@@ -139,5 +135,10 @@ export class Claimant {
     if (!entry.pending?.includes(id)) entry.pending = [...entry.pending ?? [], id];
     entry.seen = undefined;
     this.ledger.touch(entry);
+  }
+
+  private rememberForUndo(entry: Entry): void {
+    const { id, deployment } = this.owner;
+    if (entry.undo?.[id]?.deployment !== deployment) entry.undo = { ...entry.undo, [id]: { deployment, claim: entry.claims[id] ?? null } };
   }
 }

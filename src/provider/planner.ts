@@ -6,6 +6,7 @@ import type { Entry, Owner } from './ledger/format';
 import { Refusal } from './service/errors';
 import { groupBy } from '../model/collections';
 import { describeStatement } from '../model/describe';
+import type { Statement } from '../model/statements';
 
 /** The steps that make these changes, in order. Pure, so that a later invocation can make the same plan and go on where this one stops. */
 export function plan(situation: Situation): Step[] {
@@ -17,7 +18,7 @@ export function plan(situation: Situation): Step[] {
 /** What an entry asks for. Throws when its claims cannot all hold. */
 export function changeOf(entry: Entry, owners: ReadonlyMap<string, Owner>): Change {
   const subject = subjectOf(entry)!;
-  const claims = Object.values(entry.claims);
+  const claims = decidingClaims(entry, owners);
   const found = entry.found ?? undefined;
   const change = { subject, from: entry.seen ?? undefined, claims, released: entry.released ?? [] };
   if (claims.length === 0) return { ...change, to: found };
@@ -27,8 +28,19 @@ export function changeOf(entry: Entry, owners: ReadonlyMap<string, Owner>): Chan
   return { ...change, to };
 }
 
-function conflict({ claims, found }: Entry, owners: ReadonlyMap<string, Owner>): Refusal {
-  const sides = Object.entries(claims).map(([id, claim]) => `stack ${stackNameOf(owners.get(id)?.stackId ?? id)} declares ${describeStatement(claim)}`);
+function claimsOfStacks({ claims }: Entry, owners: ReadonlyMap<string, Owner>): [string, Statement][] {
+  return Object.entries(claims).filter(([id]) => owners.get(id)?.stackId.startsWith('arn:') ?? true);
+}
+
+/** An automation's claim counts only while no stack has one. */
+function decidingClaims(entry: Entry, owners: ReadonlyMap<string, Owner>): Statement[] {
+  const declared = claimsOfStacks(entry, owners).map(([, claim]) => claim);
+  return declared.length > 0 ? declared : Object.values(entry.claims);
+}
+
+function conflict(entry: Entry, owners: ReadonlyMap<string, Owner>): Refusal {
+  const { found } = entry;
+  const sides = claimsOfStacks(entry, owners).map(([id, claim]) => `stack ${stackNameOf(owners.get(id)?.stackId ?? id)} declares ${describeStatement(claim)}`);
   if (sides.length > 1) return new Refusal(`Two stacks disagree: ${sides.join(', and ')}. Declare it in one stack only, or in the same way in both.`);
   return new Refusal(`The account has ${describeStatement(found!)}, and ${sides[0]}. Lake Formation cannot hold both, since only one has the grant option. `
     + 'Revoke the one in the account, or declare the same.');

@@ -1,0 +1,4 @@
+export * from './config';
+export * from './granting';
+export * from './pattern';
+export * from './tagging';

@@ -1,0 +1,125 @@
+import type { NameRule, Tag, Tagging } from './config';
+import { matchName } from './pattern';
+import { groupBy, sortedSet } from '../collections';
+import { normalize } from '../merge';
+import type { AssignmentStatement } from '../statements';
+import { databaseOf, tableOf } from '../targets';
+import type { DatabaseRef, TableRef, TaggableTarget } from '../targets';
+
+/** A name that the rules do not decide. */
+export interface Undecided {
+  readonly target: TaggableTarget;
+  readonly reason: string;
+  /** Whether the rules for its database decide it, so that there is nothing to report. */
+  readonly quiet?: boolean;
+}
+
+/** What the rules say of one database, or of one table and its columns. */
+export interface Verdict {
+  readonly assignments: AssignmentStatement[];
+  /** These are left as they are. */
+  readonly undecided: Undecided[];
+}
+
+interface Reading {
+  /** Of the keys that have one value. */
+  readonly tags: Tag[];
+  readonly contested: string[];
+  readonly ambiguity?: string;
+}
+
+const NO_RULE = 'its name matches no rule';
+
+/** A new table inherits its database's tags at once, before its columns have theirs. So these keys never go on a database. */
+export function columnKeys(tagging: Tagging | undefined): Set<string> {
+  return new Set(tagging?.columns.flatMap(({ tags }) => tags.map(({ key }) => key)));
+}
+
+/** Every key that the rules can assign. */
+export function assignedKeys(tagging: Tagging): string[] {
+  return sortedSet([...columnKeys(tagging), ...[...tagging.spellings, ...tagging.names.flatMap(({ tags }) => tags)].map(({ key }) => key)]);
+}
+
+export function isExcluded({ excludeDatabases }: Tagging, database: string): boolean {
+  return excludeDatabases.some((pattern) => matchName(pattern, database));
+}
+
+export function tagsForDatabase(tagging: Tagging, ref: DatabaseRef): Verdict {
+  const target = databaseOf(ref);
+  const reading = readDatabase(tagging, ref);
+  if (!reading || reading.ambiguity) {
+    const quiet = !tagging.names.some(({ table }) => table === undefined);
+    return { assignments: [], undecided: [{ target, reason: reading?.ambiguity ?? NO_RULE, quiet }] };
+  }
+  const deeper = columnKeys(tagging);
+  return { assignments: assign(target, reading.tags.filter(({ key }) => !deeper.has(key))), undecided: [] };
+}
+
+export function tagsForTable(tagging: Tagging, ref: TableRef, columns: readonly string[]): Verdict {
+  const target = tableOf(ref);
+  const { tags, undecided } = readTable(tagging, ref, columns.length > 0);
+  const readings = columns.map((column) => ({ target: { ...target, kind: 'column' as const, column }, ...readColumn(tagging, column) }));
+  // An ambiguous column must not inherit the table's value, so there the other columns get it one by one.
+  const contested = new Set(readings.flatMap((reading) => reading.contested));
+  const spread = tags.filter(({ key }) => contested.has(key));
+  const assignments = assign(target, tags.filter(({ key }) => !contested.has(key)));
+  for (const column of readings) {
+    if (column.ambiguity) undecided.push({ target: column.target, reason: column.ambiguity });
+    const decided = new Set([...column.contested, ...column.tags.map(({ key }) => key)]);
+    assignments.push(...assign(column.target, [...column.tags, ...spread.filter(({ key }) => !decided.has(key))]));
+  }
+  return { assignments, undecided };
+}
+
+function readTable(tagging: Tagging, ref: TableRef, hasColumns: boolean): { tags: Tag[]; undecided: Undecided[] } {
+  const leave = (reason: string, quiet = false): ReturnType<typeof readTable> => ({ tags: [], undecided: [{ target: tableOf(ref), reason, quiet }] });
+  const tableRules = tagging.names.filter(({ table }) => table !== undefined);
+  const own = readNames(tagging, tableRules, ref.database, ref.table);
+  const parent = readDatabase(tagging, ref);
+  if (own?.ambiguity) return leave(own.ambiguity);
+  if (parent?.ambiguity) return leave("its database's name is ambiguous", true);
+  if (!own && !parent) return leave(NO_RULE, tableRules.length === 0);
+
+  const deeper = columnKeys(tagging);
+  const handedDown = (parent?.tags ?? []).filter(({ key }) => deeper.has(key) && !own?.tags.some((tag) => tag.key === key));
+  const tags = [...own?.tags ?? [], ...handedDown];
+  if (!hasColumns && tags.some(({ key }) => deeper.has(key))) return leave('it has no columns yet, and they must be tagged before it');
+  return { tags, undecided: [] };
+}
+
+function readDatabase(tagging: Tagging, { database }: DatabaseRef): Reading | undefined {
+  return readNames(tagging, tagging.names.filter(({ table }) => table === undefined), database, '');
+}
+
+/** Undefined when no rule matches. */
+function readNames({ spellings }: Tagging, rules: readonly NameRule[], database: string, table: string): Reading | undefined {
+  const matches = rules.flatMap((rule) => {
+    const ofDatabase = matchName(rule.database ?? '*', database, spellings);
+    const ofTable = ofDatabase && matchName(rule.table ?? '*', table, spellings);
+    return ofTable ? [[...ofDatabase, ...ofTable, ...rule.tags]] : [];
+  });
+  return matches.length > 0 ? agree(matches.flat()) : undefined;
+}
+
+/** For each key, a rule that spells the name out goes before those that match it by a wildcard. */
+function readColumn({ columns: rules }: Tagging, column: string): Reading {
+  const exact = rules.filter(({ columns }) => columns.includes(column)).flatMap(({ tags }) => tags);
+  const loose = rules.filter(({ columns }) => columns.some((pattern) => pattern.includes('*') && matchName(pattern, column)))
+    .flatMap(({ tags }) => tags);
+  return agree([...exact, ...loose.filter(({ key }) => !exact.some((tag) => tag.key === key))]);
+}
+
+function agree(tags: readonly Tag[]): Reading {
+  const byKey = [...groupBy(tags, ({ key }) => key)].map(([key, group]) => ({ key, values: sortedSet(group.map(({ value }) => value)) }));
+  const contested = byKey.filter(({ values }) => values.length > 1);
+  const choices = contested.map(({ key, values }) => `${key} could be ${values.join(' or ')}`);
+  return {
+    tags: byKey.filter(({ values }) => values.length === 1).map(({ key, values: [value] }) => ({ key, value })),
+    contested: contested.map(({ key }) => key),
+    ambiguity: choices.length > 0 ? `its name is ambiguous: ${choices.join(', and ')}` : undefined,
+  };
+}
+
+function assign(target: TaggableTarget, tags: readonly Tag[]): AssignmentStatement[] {
+  return tags.map(({ key, value }) => normalize({ kind: 'assignment', target, key, value }));
+}

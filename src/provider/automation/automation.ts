@@ -1,0 +1,123 @@
+import { InvokeCommand } from '@aws-sdk/client-lambda';
+import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
+import { Accounts } from './accounts';
+import type { Home } from './accounts';
+import { Granter } from './granter';
+import { hintOf } from './hints';
+import type { Hint } from './hints';
+import { Report } from './report';
+import { Tagger } from './tagger';
+import type { Cursor } from './tagger';
+import { Visit } from './visit';
+import { groupBy } from '../../model/collections';
+import type { AutomationConfig, AutomationName } from '../../model/tagging-rules';
+import type { ProviderContext } from '../invocation';
+import { Interruption } from '../service/errors';
+
+/** Without an account it starts a sweep of each listed one, in a run of its own. */
+export interface Sweep {
+  readonly account?: string;
+  readonly cursor?: Cursor;
+  /** Whether an earlier run of the same sweep had failures. */
+  readonly failedBefore?: boolean;
+}
+
+interface Worker {
+  follow(hints: readonly Hint[]): Promise<void>;
+  sweep(cursor: Cursor): Promise<void>;
+}
+
+interface Outcome {
+  readonly failed: boolean;
+  /** False when it was cut short, and can go on later. */
+  readonly finished: boolean;
+}
+
+/** Time for a call that is under way, and then for saving the ledger and invoking the next. */
+const HAND_OVER_MARGIN = 90_000;
+const TIME_FOR_EVENTS = 5 * 60_000;
+
+/** The tagger or the granter, for as long as its Lambda environment lives. */
+export class Automation {
+  private readonly accounts: Accounts;
+
+  constructor(
+    private readonly name: AutomationName, private readonly config: AutomationConfig, private readonly home: Home,
+    private readonly log: (line: string) => void,
+  ) {
+    this.accounts = new Accounts(name, config, home);
+  }
+
+  /** Visits all the accounts of a batch side by side. Only the events of one that fails go back to the queue. */
+  async follow({ Records }: SQSEvent, context: ProviderContext): Promise<SQSBatchResponse> {
+    const failed: string[] = [];
+    const messages = Records.flatMap(({ messageId, body }) => {
+      try {
+        const hint = hintOf(JSON.parse(body));
+        return hint && this.accounts.serves(hint.account) ? [{ messageId, hint }] : [];
+      } catch {
+        failed.push(messageId);
+        return [];
+      }
+    });
+    await Promise.all([...groupBy(messages, ({ hint }) => hint.account)].map(async ([account, own]) => {
+      const succeeded = await this.followIn(account, own.map(({ hint }) => hint), context);
+      if (!succeeded) failed.push(...own.map(({ messageId }) => messageId));
+    }));
+    return { batchItemFailures: failed.map((itemIdentifier) => ({ itemIdentifier })) };
+  }
+
+  /** Throws when anything failed, so that Lambda tries again and then puts the request in the dead-letter queue. */
+  async sweep({ account, cursor = {}, failedBefore }: Sweep, context: ProviderContext): Promise<void> {
+    if (account === undefined) {
+      const started = await Promise.all(this.accounts.listed.map((one) => this.startSweep({ account: one }, context)));
+      if (started.includes(false)) throw new Error('Some sweeps were not started. The log says which, and why.');
+      return;
+    }
+    if (!this.accounts.serves(account)) throw new Error(`Account ${account} is not a producer of this mesh.`);
+    const { failed, finished } = await this.visit(account, Infinity, context, (worker) => worker.sweep(cursor));
+    const failures = failedBefore || failed;
+    if (!finished && await this.startSweep({ account, cursor, failedBefore: failures }, context)) return;
+    if (failures || !finished) throw new Error(`The sweep of account ${account} had failures. The log says which.`);
+  }
+
+  private async followIn(account: string, hints: readonly Hint[], context: ProviderContext): Promise<boolean> {
+    const specific = hints.filter(({ sweep }) => !sweep);
+    const started = specific.length === hints.length || await this.startSweep({ account }, context);
+    if (specific.length === 0) return started;
+    const { failed, finished } = await this.visit(account, TIME_FOR_EVENTS, context, (worker) => worker.follow(specific));
+    return started && finished && !failed;
+  }
+
+  private async visit(account: string, mostTime: number, context: ProviderContext, work: (worker: Worker) => Promise<void>): Promise<Outcome> {
+    const { clock, partition } = this.home;
+    const report = new Report(this.name, account, this.log);
+    const deadline = clock.now() + Math.min(mostTime, context.getRemainingTimeInMillis() - HAND_OVER_MARGIN);
+    let finished = true;
+    try {
+      const visit = new Visit({ automation: this.name, account, report, clock, deadline, connection: await this.accounts.connect(account) });
+      await visit.run(() => work(this.name === 'tagger' ? new Tagger(visit, this.config.tagging!) : new Granter(visit, this.config, partition)));
+    } catch (error) {
+      finished = !(error instanceof Interruption);
+      if (finished) report.fail(error);
+      else report.note('Stopping for now: time has run out, or a deploy holds the ledger.');
+    }
+    report.publish(clock.now());
+    const failed = report.counts.Failed > 0;
+    if (failed) this.accounts.forget(account);
+    return { failed, finished };
+  }
+
+  private async startSweep(sweep: Sweep, { invokedFunctionArn }: ProviderContext): Promise<boolean> {
+    try {
+      const Payload = JSON.stringify({ sweep });
+      await this.accounts.own.lambda.send(new InvokeCommand({ FunctionName: invokedFunctionArn, InvocationType: 'Event', Payload }));
+      return true;
+    } catch (error) {
+      const report = new Report(this.name, sweep.account!, this.log);
+      report.fail(error, 'the start of a sweep');
+      report.publish(this.home.clock.now());
+      return false;
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import { getOrCreate } from '../../model/collections';
+import type { AssignmentStatement, Statement } from '../../model/statements';
+import type { AutomationName } from '../../model/tagging-rules';
+import { databaseOf, targetKey } from '../../model/targets';
+import type { DatabaseRef } from '../../model/targets';
+import { Claimant } from '../claiming';
+import { same } from '../kind';
+import type { Change } from '../kind';
+import { atomKey } from '../kinds';
+import { subjectOf } from '../ledger/format';
+import type { Entry, Owner } from '../ledger/format';
+import type { Ledger } from '../ledger/ledger';
+import type { Session } from '../service/session';
+
+/** The atoms of one database, by table. Those of the database itself are under undefined. */
+export interface HeldInDatabase {
+  readonly ref: DatabaseRef;
+  readonly tables: Map<string | undefined, AssignmentStatement[]>;
+}
+
+/** An automation's part of an account's ledger. Unlike a stack, it adopts nothing: what someone else put there is theirs. */
+export class Books {
+  private readonly owner: Owner;
+  private readonly claimant: Claimant;
+  private index?: Map<string, HeldInDatabase>;
+
+  constructor(private readonly ledger: Ledger, id: AutomationName) {
+    this.owner = ledger.owners.get(id) ?? { id, stackId: id, logicalId: id, deployment: '', applied: null, base: null, state: 'done', requests: [] };
+    this.claimant = new Claimant(ledger, this.owner);
+  }
+
+  /** The atoms that it claims, or has not finished withdrawing. */
+  held(): Statement[] {
+    return [...this.ledger.entries.values()].filter((entry) => this.isInvolved(entry)).map((entry) => subjectOf(entry)!);
+  }
+
+  /** By the database's `targetKey`, as the ledger was when this was first asked. */
+  heldByDatabase(): ReadonlyMap<string, HeldInDatabase> {
+    if (this.index) return this.index;
+    this.index = new Map();
+    for (const atom of this.held()) {
+      if (atom.kind !== 'assignment') continue;
+      const ref = databaseOf(atom.target);
+      const { tables } = getOrCreate(this.index, targetKey(ref), () => ({ ref, tables: new Map() }));
+      getOrCreate(tables, 'table' in atom.target ? atom.target.table : undefined, () => []).push(atom);
+    }
+    return this.index;
+  }
+
+  /** What any owner has put in force. */
+  inForce(): Statement[] {
+    return [...this.ledger.entries.values()].flatMap(({ claims, pending }) => (pending ? [] : Object.values(claims)));
+  }
+
+  isSettled(atom: Statement): boolean {
+    const entry = this.ledger.entries.get(atomKey(atom));
+    return entry !== undefined && !entry.pending && same(entry.claims[this.owner.id], atom);
+  }
+
+  /** The change that gives an atom its wanted form, if one is needed and it is ours to make. */
+  decide(subject: Statement, wanted: Statement | undefined, actual: Statement | undefined): Change | undefined {
+    const { id } = this.owner;
+    const entry = this.ledger.entries.get(atomKey(subject)) ?? { claims: {} };
+    if ([...Object.keys(entry.claims), ...entry.pending ?? []].some((owner) => owner !== id)) {
+      // A claim of ours that still follows from the rules takes over when the stack withdraws its own.
+      if (!same(entry.claims[id], wanted)) this.forget(subject);
+      return undefined;
+    }
+    const ours = [entry.claims[id] ?? [], entry.pending ? entry.released ?? [] : []].flat();
+    const isOurs = ours.some((form) => same(form, actual)) && !(entry.stayed && same(entry.found, actual));
+    if ((actual && !isOurs) || (!wanted && ours.length === 0)) return void this.forget(subject);
+    if (wanted && same(wanted, actual) && this.isSettled(wanted)) return undefined;
+    return { subject, from: actual, to: wanted, claims: wanted ? [wanted] : [], released: ours.filter((form) => !same(form, wanted)) };
+  }
+
+  /** Saves what is about to change, so that a later run knows it as ours however this one ends. */
+  async begin(changes: readonly Change[]): Promise<void> {
+    if (!this.ledger.owners.has(this.owner.id)) await this.ledger.saveOwner(this.owner);
+    for (const { subject, to } of changes) {
+      const entry = this.ledger.entryFor(atomKey(subject), subject);
+      Object.assign(entry, { found: null, stayed: undefined });
+      this.claimant.setClaim(entry, to);
+    }
+    await this.ledger.save();
+  }
+
+  finish({ subject }: Change): void {
+    this.claimant.settle(this.ledger.entries.get(atomKey(subject))!);
+  }
+
+  /** Gives up an atom, and leaves the account as it is. */
+  forget(atom: Statement): void {
+    const entry = this.ledger.entries.get(atomKey(atom));
+    if (!entry || !this.isInvolved(entry)) return;
+    delete entry.claims[this.owner.id];
+    this.claimant.settle(entry);
+  }
+
+  /** Records what the session lends itself, so that a later run gives it back if this one cannot. */
+  trackLoans(session: Session): void {
+    session.loans = this.owner.loans ??= [];
+    session.beforeLoan = () => this.ledger.saveOwner(this.owner);
+  }
+
+  /** Gives back the loans through this session, and saves. */
+  async close(session: Session): Promise<void> {
+    await this.ledger.save();
+    this.trackLoans(session);
+    if (session.loans.length > 0) await session.returnLoans().then(() => this.ledger.saveOwner(this.owner));
+  }
+
+  private isInvolved({ claims, pending }: Entry): boolean {
+    return claims[this.owner.id] !== undefined || (pending?.includes(this.owner.id) ?? false);
+  }
+}

@@ -1,0 +1,99 @@
+import { GetRoleCommand } from '@aws-sdk/client-iam';
+import { paginateListLFTagExpressions } from '@aws-sdk/client-lakeformation';
+import type { Books } from './books';
+import type { Visit } from './visit';
+import { fromApiExpression } from '../../model/api-resource';
+import { getOrCreate, groupBy } from '../../model/collections';
+import { describeStatement } from '../../model/describe';
+import { statementKey } from '../../model/merge';
+import { isExternal } from '../../model/principals';
+import type { GrantStatement, Statement } from '../../model/statements';
+import { grantsForExpression } from '../../model/tagging-rules';
+import type { AutomationConfig } from '../../model/tagging-rules';
+import { CONCURRENCY } from '../../model/workload';
+import type { Change } from '../kind';
+import { atomKey } from '../kinds';
+import { grants } from '../kinds/grant';
+import { allOf } from '../service/aws';
+import { INVALID_PRINCIPAL, NOT_FOUND, says, unless } from '../service/errors';
+import { eachAtOnce } from '../service/timing';
+
+/** Keeps an account's grants in step with its saved expressions. Whatever the event, it reads them all: two may lead to the same grant. */
+export class Granter {
+  private readonly roles = new Map<string, Promise<string | undefined>>();
+  /** Roles of other accounts that Lake Formation does not know. */
+  private readonly missing = new Set<string>();
+
+  constructor(private readonly visit: Visit, private readonly config: AutomationConfig, private readonly partition: string) {}
+
+  /** Trusts the ledger for what it has granted before. */
+  follow(): Promise<void> {
+    return this.synchronize(false);
+  }
+
+  sweep(): Promise<void> {
+    return this.synchronize(true);
+  }
+
+  private async synchronize(verify: boolean): Promise<void> {
+    // The lock comes first, or a slower run could apply an older listing after a newer one.
+    const books = await this.visit.books();
+    const wanted = await this.wantedAtoms();
+    const withdrawn = books.held().filter((atom) => !wanted.has(atomKey(atom)));
+    const settled = groupBy(wanted.values(), (atom) => books.isSettled(atom));
+    // Taking back comes first: neither a failure nor the end of the run may keep it from happening.
+    await this.change(books, withdrawn, wanted);
+    await this.change(books, settled.get(false) ?? [], wanted);
+    if (verify) await this.change(books, settled.get(true) ?? [], wanted);
+  }
+
+  private async wantedAtoms(): Promise<Map<string, Statement>> {
+    const { session, report } = this.visit;
+    const saved = await allOf(paginateListLFTagExpressions({ client: session.aws.lakeFormation }, {}), (page) => page.LFTagExpressions);
+    const wanted: GrantStatement[] = [];
+    for (const { Name, Expression = [] } of saved) {
+      const entitlement = grantsForExpression(this.config, fromApiExpression(Expression), this.partition, session.account);
+      if (entitlement.refusal) report.note(`saved expression '${Name}': ${entitlement.refusal}`, 'Skipped');
+      for (const [named, own] of groupBy(entitlement.grants, (grant) => grant.principal)) {
+        const principal = await getOrCreate(this.roles, named, () => this.findRole(named));
+        if (principal) wanted.push(...own.map((grant) => ({ ...grant, principal })));
+        else report.note(`saved expression '${Name}': there is no role ${named}`, 'Skipped');
+      }
+    }
+    return new Map((await grants.split!(wanted, session, [])).map((atom) => [atomKey(atom), atom]));
+  }
+
+  /** The role's ARN as IAM spells it, with its path. One of another account cannot be looked up. */
+  private async findRole(arn: string): Promise<string | undefined> {
+    const { aws, account } = this.visit.session;
+    if (isExternal(arn, account)) return arn;
+    return (await unless(aws.iam.send(new GetRoleCommand({ RoleName: arn.slice(arn.lastIndexOf('/') + 1) })), NOT_FOUND))?.Role?.Arn;
+  }
+
+  private async change(books: Books, subjects: readonly Statement[], wanted: ReadonlyMap<string, Statement>): Promise<void> {
+    const work: Change[][] = [];
+    await eachAtOnce(groupBy(subjects, statementKey).values(), CONCURRENCY.reads, async (atoms) => {
+      await this.visit.attempt(describeStatement(atoms[0]), async () => {
+        const actual = await this.visit.observe(atoms);
+        const changes = atoms.flatMap((atom, i) => books.decide(atom, wanted.get(atomKey(atom)), actual[i]) ?? []);
+        if (changes.length > 0) work.push(changes);
+      });
+    });
+    if (work.length > 0) await books.begin(work.flat());
+    for (const changes of work) await this.visit.attempt(describeStatement(changes[0].subject), () => this.apply(books, changes));
+  }
+
+  private async apply(books: Books, changes: readonly Change[]): Promise<void> {
+    const [{ subject, to }] = changes;
+    const { principal } = subject as GrantStatement;
+    try {
+      // The service may keep overlapping tag grants as one, so after a revoke the planner makes the others again.
+      if (!to || !this.missing.has(principal)) return await this.visit.apply(changes, to ? [] : books.inForce());
+    } catch (error) {
+      if (!to || !says(error, INVALID_PRINCIPAL) || !isExternal(principal, this.visit.session.account)) throw error;
+      this.missing.add(principal);
+      this.visit.report.note(`there is no role ${principal}`, 'Skipped');
+    }
+    for (const change of changes) books.forget(change.subject);
+  }
+}

@@ -1,0 +1,29 @@
+import { METRICS } from '../../model/tagging-rules';
+import type { AutomationName } from '../../model/tagging-rules';
+import { Refusal } from '../service/errors';
+
+type Outcome = (typeof METRICS.names)[number];
+
+/** The log and the metrics of one visit to an account. Each line is a JSON object. */
+export class Report {
+  readonly counts: Record<Outcome, number> = { Applied: 0, Removed: 0, Skipped: 0, Failed: 0 };
+
+  constructor(private readonly automation: AutomationName, private readonly account: string, private readonly log: (line: string) => void) {}
+
+  note(message: string, outcome?: Outcome): void {
+    if (outcome) this.counts[outcome]++;
+    this.log(JSON.stringify({ automation: this.automation, account: this.account, outcome, message }));
+  }
+
+  fail(error: unknown, subject?: string): void {
+    this.note(`${subject ? `${subject}: ` : ''}${error instanceof Refusal ? error.message : error}`, 'Failed');
+  }
+
+  /** In CloudWatch's embedded metric format, which takes no call and no permission. */
+  publish(now: number): void {
+    const { namespace, dimension, names } = METRICS;
+    const metrics = { Namespace: namespace, Dimensions: [[dimension]], Metrics: names.map((Name) => ({ Name, Unit: 'Count' })) };
+    const _aws = { Timestamp: Math.round(now), CloudWatchMetrics: [metrics] };
+    this.log(JSON.stringify({ _aws, [dimension]: this.automation, account: this.account, ...this.counts }));
+  }
+}

@@ -1,0 +1,152 @@
+import type { Books } from './books';
+import { getTableFacts, listDatabaseNames, listTableBuckets, listTableFacts } from './catalog';
+import type { TableFacts } from './catalog';
+import type { Hint } from './hints';
+import type { Visit } from './visit';
+import { chunks, groupBy, sortedBy, sortedSet } from '../../model/collections';
+import { describeTarget } from '../../model/describe';
+import type { AssignmentStatement } from '../../model/statements';
+import { isExcluded, tagsForDatabase, tagsForTable } from '../../model/tagging-rules';
+import type { Tagging, Verdict } from '../../model/tagging-rules';
+import { databaseOf, tableOf, targetKey } from '../../model/targets';
+import type { DatabaseRef, TableRef } from '../../model/targets';
+import { CONCURRENCY } from '../../model/workload';
+import type { Change } from '../kind';
+import { atomKey } from '../kinds';
+import { getDatabase } from '../service/catalog';
+import { eachAtOnce } from '../service/timing';
+
+/** How far a sweep has come. Databases and tables are swept in the order of their names. */
+export interface Cursor {
+  /** The `targetKey` of the database that is under way. */
+  database?: string;
+  /** The last of its tables that is done. */
+  table?: string;
+  /** Whether one of those failed. */
+  failed?: boolean;
+}
+
+type Listing = ReadonlyMap<string, TableFacts | undefined>;
+
+const TABLES_PER_SAVE = 100;
+
+/** A stack tags its table after creating it. A rule's value in between could open a column that the stack is about to protect. */
+const STACK_GOES_FIRST = 3_600_000;
+
+/** Gives databases, tables and columns the tags that follow from their names. */
+export class Tagger {
+  constructor(private readonly visit: Visit, private readonly tagging: Tagging) {}
+
+  async follow(hints: readonly Hint[]): Promise<void> {
+    for (const group of groupBy(hints.filter(({ database }) => database), ({ database }) => targetKey(databaseOf(database!))).values()) {
+      await this.attemptDatabase(group[0].database!, sortedSet(group.flatMap(({ tables = [] }) => tables)), {});
+    }
+  }
+
+  async sweep(cursor: Cursor): Promise<void> {
+    const { aws, account } = this.visit.session;
+    const catalogs = [account];
+    await this.visit.attempt('the table buckets', async () => catalogs.push(...await listTableBuckets(aws, account)));
+    // Those in the ledger too, to forget what was deleted.
+    const databases = new Map([...(await this.visit.books()).heldByDatabase()].map(([key, { ref }]) => [key, ref]));
+    for (const catalog of catalogs) {
+      await this.visit.attempt(`catalog ${catalog}`, async () => {
+        for (const database of await listDatabaseNames(aws, catalog)) {
+          databases.set(targetKey(databaseOf({ catalog, database })), { catalog, database });
+        }
+      });
+    }
+    for (const [key, ref] of sortedBy(databases, ([id]) => id)) {
+      if (key < (cursor.database ?? '')) continue;
+      if (key !== cursor.database) Object.assign(cursor, { database: key, table: undefined, failed: false });
+      await this.attemptDatabase(ref, undefined, cursor);
+    }
+  }
+
+  private async attemptDatabase(ref: DatabaseRef, named: readonly string[] | undefined, cursor: Cursor): Promise<void> {
+    if (!isExcluded(this.tagging, ref.database)) {
+      await this.visit.attempt(describeTarget(databaseOf(ref)), () => this.tagDatabase(ref, named, cursor));
+    }
+  }
+
+  /** Values are set deepest first and removed shallowest first, so that nothing inherits a value that was never meant for it. */
+  private async tagDatabase(ref: DatabaseRef, named: readonly string[] | undefined, cursor: Cursor): Promise<void> {
+    const { aws } = this.visit.session;
+    const books = await this.visit.books();
+    const held = heldIn(books, ref);
+    const database = await getDatabase(aws, ref);
+    if (!database || database.TargetDatabase) return [...held.values()].flat().forEach((atom) => books.forget(atom));
+
+    const verdict = tagsForDatabase(this.tagging, ref);
+    this.reportUndecided(verdict);
+    const changesToo = (await this.survey(books, verdict, held.get(undefined))).length > 0;
+    // A new tag on the database reaches all of its tables, and not only those that the events name.
+    const listed = named && !changesToo ? undefined : await listTableFacts(aws, ref);
+    const names = sortedSet([...named ?? [], ...listed ? [...listed.keys(), ...held.keys()] : []].flatMap((name) => name ?? []));
+
+    const postponed: string[] = [];
+    for (const chunk of chunks(names.filter((name) => name > (cursor.table ?? '')), TABLES_PER_SAVE)) {
+      const succeeded = await this.tagTables(ref, chunk, listed, changesToo ? postponed : undefined);
+      Object.assign(cursor, { table: chunk.at(-1), failed: cursor.failed || !succeeded });
+    }
+    if (!changesToo || cursor.failed) return;
+
+    const current = await this.visit.books();
+    const changes = await this.survey(current, verdict, heldIn(current, ref).get(undefined));
+    if (changes.length > 0) await current.begin(changes).then(() => this.visit.apply(changes));
+    for (const chunk of chunks(postponed, TABLES_PER_SAVE)) await this.tagTables(ref, chunk, listed);
+  }
+
+  /** Whether all succeeded. With `postponed` nothing is removed, and the tables that need it are added to that list. */
+  private async tagTables(ref: DatabaseRef, names: readonly string[], listed?: Listing, postponed?: string[]): Promise<boolean> {
+    const books = await this.visit.books();
+    const work = new Map<string, Change[]>();
+    let succeeded = true;
+    const attempt = async (table: string, action: () => Promise<unknown>): Promise<void> => {
+      if (!await this.visit.attempt(describeTarget(tableOf({ ...ref, table })), action)) succeeded = false;
+    };
+    await eachAtOnce(names, CONCURRENCY.reads, (table) => attempt(table, async () => {
+      const all = await this.surveyTable(books, { ...ref, table }, listed?.get(table));
+      const now = postponed ? all.filter(({ to }) => to) : all;
+      if (now.length < all.length) postponed!.push(table);
+      if (now.length > 0) work.set(table, now);
+    }));
+    if (work.size > 0) await books.begin([...work.values()].flat());
+    await eachAtOnce(work, CONCURRENCY.writes, ([table, changes]) => attempt(table, () => this.visit.apply(changes)));
+    return succeeded;
+  }
+
+  private async surveyTable(books: Books, ref: TableRef, listed: TableFacts | undefined): Promise<Change[]> {
+    const { aws } = this.visit.session;
+    // A listing may leave the schema out, or the table itself.
+    const table = listed?.columns.length ? listed : await getTableFacts(aws, ref);
+    const columns = new Set(table?.columns);
+    const exists = ({ target }: AssignmentStatement): boolean => (target.kind === 'column' ? columns.has(target.column) : table !== undefined);
+    const held = groupBy(heldIn(books, ref).get(ref.table) ?? [], exists);
+    for (const atom of held.get(false) ?? []) books.forget(atom);
+    if (!table) return [];
+    if (aws.clock.now() - (table.deployedAt ?? -Infinity) < STACK_GOES_FIRST) {
+      this.visit.report.note(`${describeTarget(tableOf(ref))}: a stack has just created it, and has an hour to tag it first`, 'Skipped');
+      return [];
+    }
+    const verdict = tagsForTable(this.tagging, ref, table.columns);
+    this.reportUndecided(verdict);
+    return this.survey(books, verdict, held.get(true));
+  }
+
+  private async survey(books: Books, { assignments, undecided }: Verdict, held: readonly AssignmentStatement[] = []): Promise<Change[]> {
+    const left = new Set(undecided.map(({ target }) => targetKey(target)));
+    const wanted = new Map(assignments.map((atom) => [atomKey(atom), atom]));
+    const subjects = [...assignments, ...held.filter((atom) => !wanted.has(atomKey(atom)) && !left.has(targetKey(atom.target)))];
+    const actual = await this.visit.observe(subjects);
+    return subjects.flatMap((subject, i) => books.decide(subject, wanted.get(atomKey(subject)), actual[i]) ?? []);
+  }
+
+  private reportUndecided({ undecided }: Verdict): void {
+    for (const { target, reason, quiet } of undecided) if (!quiet) this.visit.report.note(`${describeTarget(target)}: ${reason}`, 'Skipped');
+  }
+}
+
+function heldIn(books: Books, ref: DatabaseRef): ReadonlyMap<string | undefined, AssignmentStatement[]> {
+  return books.heldByDatabase().get(targetKey(databaseOf(ref)))?.tables ?? new Map();
+}
