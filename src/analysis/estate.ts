@@ -1,5 +1,6 @@
 import type { TableSchema } from '../model/schema';
 import type { Statement } from '../model/statements';
+import type { AutomationConfig } from '../model/tagging-rules';
 import type { DatabaseRef, TableRef } from '../model/targets';
 
 /*
@@ -82,6 +83,15 @@ export interface Identity {
   readonly trust?: string;
 }
 
+/** The rules of the tagger and the granter that serve a lake. */
+export interface Automation {
+  readonly config: AutomationConfig;
+  readonly origin: Origin;
+  readonly partition: string;
+  /** What a snapshot shows as their work. */
+  readonly done?: readonly Statement[];
+}
+
 /** Everything known about one account and Region. */
 export interface Lake {
   readonly account: string;
@@ -96,6 +106,8 @@ export interface Lake {
   readonly identities: readonly Identity[];
   /** The admin role that a `DataLake` among the sources makes for its provider. */
   readonly providerRole?: string;
+  /** What it will do to the databases, tables and expressions of the sources is among the statements. */
+  readonly automation?: Automation;
 }
 
 /** Something that the analysis could not resolve. An answer that it may touch is unknown, never "no access". */

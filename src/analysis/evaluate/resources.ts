@@ -6,11 +6,12 @@ import { isInside } from './rows';
 import { OTHER } from './types';
 import type { EffectiveTag, GovernedDatabase, GovernedTable, IamAccess, InRegion, Tags } from './types';
 import { getOrCreate, keyOf } from '../../model/collections';
-import { withoutTrailingSlash } from '../../model/names';
+import { isWithin, withoutTrailingSlash } from '../../model/names';
 import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
 import type { AssignmentStatement, LocationStatement } from '../../model/statements';
 import { isNestedCatalog } from '../../model/targets';
 import type { DatabaseRef, TableRef } from '../../model/targets';
+import { tagsOfNewTable } from '../automation';
 import type { Declared, Lake, Unknown } from '../estate';
 
 /** A table with what the evaluation needs beside what users see. */
@@ -58,7 +59,7 @@ export class Resources {
   }
 
   public tableIn(database: DatabaseEntry, name: string): ResolvedTable {
-    return this.describeTable(database.tables.get(name) ?? getOrCreate(this.blankTables(database), name, () => newTable(database, name)));
+    return this.describeTable(database.tables.get(name) ?? getOrCreate(this.blankTables(database), name, () => blankTable(database, name)));
   }
 
   public namedTablesIn(database: DatabaseEntry): ResolvedTable[] {
@@ -119,7 +120,7 @@ export class Resources {
 
   /** What a table gets when it is created. One that was there before the sources keeps what it got then. */
   private tableDefault({ database, definition, name }: TableEntry): IamAccess {
-    if (!database.definition) return unlisted(database.owner);
+    if (!database.definition) return catalogDefault(database) ?? unlisted(database.owner);
     if (!definition && database.tables.has(name) && isLive(database.definition)) return unlisted(database.owner);
     const { opensNewTables } = database.definition;
     if (opensNewTables === undefined) return this.accountDefault(database);
@@ -130,7 +131,7 @@ export class Resources {
     // A nested catalog has defaults of its own.
     const settings = owner.lake && !isNestedCatalog(ref.catalog) ? liveFirst(this.inventory.factsOf(owner.lake).settings) : [];
     const stated = settings.flatMap(({ statement }) => statement.defaultPermissions ?? []).at(-1);
-    if (stated === undefined) return unlisted(owner);
+    if (stated === undefined) return catalogDefault({ owner, ref }) ?? unlisted(owner);
     return stated === 'none' ? 'closed' : 'open';
   }
 
@@ -147,6 +148,17 @@ export class Resources {
 
 const hybridSign = oncePer((lake: Lake): Partial<Declared> => (
   lake.statements.find(({ statement }) => statement.kind === 'optIn' || (statement.kind === 'location' && statement.flags.includes('hybrid'))) ?? {}));
+
+function blankTable(database: DatabaseEntry, table: string): TableEntry {
+  const assignments = database.definition?.link ? [] : tagsOfNewTable(database.owner.lake, { ...database.ref, table });
+  return { ...newTable(database, table), assignments };
+}
+
+/** What a template says of the nested catalog that holds the database. A table bucket takes after `s3tablescatalog`. */
+function catalogDefault({ owner, ref }: Pick<DatabaseEntry, 'owner' | 'ref'>): IamAccess | undefined {
+  const opens = owner.lake?.catalogs?.find(({ catalog }) => isWithin(ref.catalog, catalog))?.opensNewTables;
+  return opens === undefined ? undefined : opens ? 'open' : 'closed';
+}
 
 function unlisted({ lake }: Owner): IamAccess {
   return lake?.complete ? 'closed' : 'assumedClosed';

@@ -2,11 +2,13 @@ import { databasesOf, liveFirst } from './inventory';
 import type { DatabaseEntry, Inventory, Owner, Placed, TableEntry } from './inventory';
 import { oncePer } from './memo';
 import type { ResolvedTable, Resources } from './resources';
+import { OTHER } from './types';
 import type { Tags } from './types';
 import { getOrCreate, keyOf } from '../../model/collections';
 import { isWithin } from '../../model/names';
 import { ANY_VALUE, isNestedCatalog, matchesExpression } from '../../model/targets';
 import type { DatabaseRef, TagCondition, TagExpression, TagPolicyTarget } from '../../model/targets';
+import { tagsOfNewTable } from '../automation';
 
 export function matchesTags(expression: TagExpression, tags: Tags): boolean {
   return matchesExpression(expression, (key) => tags.get(key)?.value);
@@ -121,6 +123,7 @@ export function matchesTable(expression: TagExpression, table: ResolvedTable): b
 function indexAssignments(owner: Owner): TagIndex<DatabaseEntry | TableEntry> {
   const index = new TagIndex<DatabaseEntry | TableEntry>();
   for (const database of databasesOf(owner)) {
+    for (const { statement } of tagsOfNewTable(owner.lake, { ...database.ref, table: OTHER })) index.add(statement.key, statement.value, database);
     for (const entry of [database, ...database.tables.values()]) {
       for (const { statement } of entry.assignments) index.add(statement.key, statement.value, entry);
     }

@@ -104,7 +104,8 @@ function situation(evaluator: Evaluator, { table, principal }: Access, asked: Go
   if (asked !== table) lines.push(`That name leads through a resource link to ${tableName(table)} of account ${accountOfCatalog(table.catalog)}.`);
   if (table.link) lines.push(`${tableName(table)} is a link itself, and only the first link of a chain is followed.`);
   if (table.known === 'other') {
-    lines.push(`The sources name no such table. This holds for one that is added to ${table.database} and has only the tags of the database.`);
+    const byRules = table.columns.length > 1 || [...table.tags.values()].some(({ level }) => level === 'table') ? ' and of the tagging rules' : '';
+    lines.push(`The sources name no such table. This holds for one that is added to ${table.database} and has only the tags of the database${byRules}.`);
   } else if (column !== undefined && !hasColumn(table, column)) {
     const why = table.columnsKnown ? 'The sources name no such column' : "The sources do not list the table's columns";
     lines.push(`${why}. This holds for any column, today's or tomorrow's, that has only the tags of the table.`);

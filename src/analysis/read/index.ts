@@ -21,7 +21,7 @@ export function readEstate(sources: readonly Source[], options: ReadOptions = {}
   const templates = readTemplates(deployment, resources);
   const stacks = deployment.stacks.map(sourceStack);
   return {
-    ...withAutomation(combine(templates, live, stacks), resources),
+    ...withAutomation(combine(templates, live, stacks), resources, live),
     resources,
     isPlaceholder: (text) => deployment.placeholders.has(text),
     parts: { templates, live, stacks },

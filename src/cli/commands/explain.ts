@@ -1,3 +1,4 @@
+import { withTaggedColumn } from '../../analysis/automation';
 import { evaluate } from '../../analysis/evaluate/evaluator';
 import { rowsOf } from '../../analysis/evaluate/rows';
 import { OTHER } from '../../analysis/evaluate/types';
@@ -5,10 +6,13 @@ import type { Evaluator, GovernedTable } from '../../analysis/evaluate/types';
 import { explainCreation } from '../../analysis/explain/creation';
 import { explain as explainAccess, pointsOf } from '../../analysis/explain/explain';
 import type { Answer } from '../../analysis/explain/explain';
-import { findDatabase, findPrincipal, findTable } from '../../analysis/explain/lookup';
+import { findDatabase, findPrincipal, findTable, hasColumn } from '../../analysis/explain/lookup';
+import { forecast } from '../../analysis/explain/new-table';
 import { InputError } from '../../analysis/input-error';
+import { tableOf } from '../../model/targets';
 import type { Command } from '../command';
 import { accessJson, listSection } from '../output/access';
+import { forecastOutput } from '../output/forecast';
 import { jsonDocument } from '../output/json';
 import { markdownText, terminalLines } from '../output/text';
 import { readSources, SOURCE_OPTIONS } from '../sources';
@@ -19,10 +23,15 @@ export const explain: Command = {
     + "A role's name or construct id is enough, and so is a table's name alone. 'DB.*' is a table added tomorrow, 'DB.TABLE.*' a column.",
   options: {
     'create-at': { value: 'S3-URL', help: 'Ask instead whether it may create a table there; name only the database' },
+    'new': { value: 'DB.TABLE', help: 'Ask instead, with no principal, what tags a new table of this name would get and who could read it' },
+    'columns': { value: 'A,B', help: "With --new, that table's columns" },
     ...SOURCE_OPTIONS,
   },
   formats: ['text', 'json', 'markdown'],
   run(args) {
+    const [newTable, columns] = [args.value('new'), args.value('columns')?.split(',').map((column) => column.trim()).filter(Boolean)];
+    if (newTable !== undefined) return { output: forecastOutput(forecast(readSources(args), newTable, columns), args.format) };
+    if (columns) throw new InputError('--columns goes with --new. To ask about a column of a table, write DB.TABLE.COLUMN.');
     const [name, subject, ...sources] = args.positionals;
     if (subject === undefined) throw new InputError('explain needs a principal and a table, as in: lakegov explain analyst sales.orders.email');
     const evaluator = evaluate(readSources(args, sources));
@@ -51,7 +60,11 @@ interface Reply {
 
 function aboutReading(evaluator: Evaluator, principal: string, subject: string): Reply {
   const { table, column } = findTable(evaluator, subject, evaluator.accountOf(principal));
-  const answer = explainAccess(evaluator, principal, table, column);
+  const real = evaluator.follow(table);
+  // A column that the sources do not have would still get what the tagging rules say.
+  const isNew = column !== undefined && column !== OTHER && !hasColumn(real, column);
+  const tagged = isNew ? withTaggedColumn(evaluator.estate, { ...tableOf(real), kind: 'column', column: column.split('.')[0] }) : undefined;
+  const answer = explainAccess(tagged ? evaluate(tagged) : evaluator, principal, table, column);
   const { granted, obstacles, access } = answer;
   const rows = column === undefined ? undefined : rowsOf(access, column);
   return { answer, table: access.table, details: { granted, column, rows, obstacles, access: accessJson(access) } };

@@ -1,0 +1,75 @@
+import { tableName } from './wording';
+import { sortedBy } from '../../model/collections';
+import { describeTarget } from '../../model/describe';
+import { fold } from '../../model/names';
+import { shortList } from '../../model/near-miss';
+import { isAccountId } from '../../model/principals';
+import { accountOfCatalog } from '../../model/targets';
+import type { DatabaseRef, TableRef } from '../../model/targets';
+import { afterSweep, databaseVerdict, tableVerdict } from '../automation';
+import type { Estate, Lake } from '../estate';
+import { evaluate } from '../evaluate/evaluator';
+import type { Access, EffectiveTag, Evaluator, GovernedTable } from '../evaluate/types';
+import { InputError } from '../input-error';
+
+/** What would become of a table of some name, in one account. */
+export interface Forecast {
+  readonly evaluator: Evaluator;
+  readonly table: GovernedTable;
+  /** The table's tags, then those that columns have of their own. */
+  readonly tags: readonly (EffectiveTag & { readonly key: string; readonly column?: string })[];
+  /** What the tagger would leave as it is, and why. */
+  readonly left: readonly string[];
+  readonly readers: readonly Access[];
+}
+
+/**
+ * For `[CATALOG/]DB.TABLE`, of which neither has to exist. It is asked in each account that has the database or,
+ * failing that, in each that has tagging rules.
+ */
+export function forecast(estate: Estate, text: string, columns?: readonly string[]): Forecast[] {
+  const [, prefix, database, table] = /^(?:(.+)\/)?([^./]+)\.(.+)$/s.exec(fold(text.trim())) ?? [];
+  if (table === undefined) {
+    throw new InputError(`--new is '${text}'. Write it as DB.TABLE, ACCOUNT/DB.TABLE or s3tablescatalog/BUCKET/NAMESPACE.TABLE.`);
+  }
+  const hasAccount = prefix !== undefined && isAccountId(accountOfCatalog(prefix));
+  const catalogIn = ({ account }: Lake): string => (prefix === undefined ? account : hasAccount ? prefix : `${account}:${prefix}`);
+  const lakes = estate.lakes.filter((lake) => !hasAccount || lake.account === accountOfCatalog(prefix));
+  const known = evaluate(estate).databases().filter((one) => one.database === database && !one.link);
+  const holders = lakes.filter((lake) => known.some(({ catalog, region }) => catalog === catalogIn(lake) && region === lake.region));
+  const places = holders.length > 0 ? holders : lakes.filter(({ automation }) => automation?.config.tagging);
+  if (places.length === 0) {
+    throw new InputError(`the sources have no database '${database}', and no tagging rules${hasAccount ? ' for that account' : ''}. `
+      + `Give the templates with the TableTagger or the mesh. Accounts: ${shortList(estate.lakes.map(({ account }) => account))}.`);
+  }
+  return places.map((lake) => forecastIn(estate, lake, { catalog: catalogIn(lake), database, table }, columns?.map(fold)));
+}
+
+function forecastIn(estate: Estate, lake: Lake, ref: TableRef, columns: readonly string[] | undefined): Forecast {
+  const { catalog, database } = ref;
+  const isThere = (other: DatabaseRef): boolean => other.catalog === catalog && other.database === database;
+  if (lake.tables.some((other) => isThere(other) && other.table === ref.table)) {
+    throw new InputError(`${tableName(ref)} is in the sources already. Ask 'lakegov access --table ${tableName(ref)}', or choose another name.`);
+  }
+  const origin = lake.automation?.origin ?? { file: '--new', how: 'managed' };
+  const isNamed = evaluate(estate).databases().some(isThere);
+  const schema = columns && { columns: columns.map((name) => ({ name })), partitionKeys: [] };
+  const databases = isNamed ? lake.databases : [...lake.databases, { catalog, database, origin }];
+  const grown = { ...lake, databases, tables: [...lake.tables, { ...ref, schema, origin }] };
+  const evaluator = evaluate(afterSweep({ ...estate, lakes: estate.lakes.map((one) => (one === lake ? grown : one)) }));
+  const table = evaluator.table({ ...ref, region: lake.region });
+
+  const verdicts = [databaseVerdict(lake, ref), tableVerdict(lake, ref, columns)];
+  const undecided = verdicts.flatMap((verdict) => verdict?.undecided ?? []).filter(({ quiet }) => !quiet);
+  return {
+    evaluator,
+    table,
+    tags: [
+      ...sortedBy(table.tags, ([key]) => key).map(([key, tag]) => ({ ...tag, key })),
+      ...table.columns.flatMap((column) => [...table.tagsOf(column)]
+        .flatMap(([key, tag]) => (tag.level === 'column' ? { ...tag, key, column } : []))),
+    ],
+    left: verdicts[0] ? undecided.map(({ target, reason }) => `${describeTarget(target)}: ${reason}`) : ['No tagger looks at this database.'],
+    readers: evaluator.accessTo(table).filter((access) => access.columns.size > 0 || access.unknown.length > 0),
+  };
+}
