@@ -4,6 +4,7 @@ const region = 'us-east-1';
 
 export const ACCOUNTS = {
   pipeline: { account: '999988887777', region },
+  governance: { account: '555566667777', region },
   sales: { account: '111122223333', region },
   finance: { account: '222233334444', region },
   marketing: { account: '444455556666', region },
@@ -19,6 +20,7 @@ export const wholeOrganization = (): lf.LakePrincipal => lf.LakePrincipal.organi
 export const TAXONOMY: lf.TaxonomyProps = {
   tags: {
     domain: ['sales', 'finance'],
+    environment: ['production', 'development'],
     sensitivity: ['unclassified', 'public', 'internal', 'pii'],
   },
 };

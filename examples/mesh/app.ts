@@ -3,11 +3,17 @@ import * as iam from 'aws-cdk-lib/aws-iam';
 import * as pipelines from 'aws-cdk-lib/pipelines';
 import { ACCOUNTS, wholeOrganization } from './accounts';
 import { Consumer } from './consumer';
+import { Governance } from './governance';
 import { Producer } from './producer';
 
-/** Two domains share with the whole organization, and one of them its public data with a partner. A pipeline deploys a Stage for each account. */
+/**
+ * Two domains share with the whole organization, and one of them its public data with a partner.
+ * A governance account tags what their pipelines create. A CDK pipeline deploys a Stage for each account.
+ */
 export function define(app: cdk.App): void {
   const stack = new cdk.Stack(app, 'MeshPipeline', { env: ACCOUNTS.pipeline });
+
+  const governance = new Governance(stack, 'Governance', { env: ACCOUNTS.governance });
 
   const sales = new Producer(stack, 'Sales', { env: ACCOUNTS.sales, domain: 'sales' });
   sales.addTable('orders', 'internal', ['id', 'country', 'amount'], ['email']);
@@ -34,8 +40,12 @@ export function define(app: cdk.App): void {
     }),
   });
   // Adding a Stage synthesizes it, so everything is declared by now.
-  for (const [name, stages] of Object.entries({ Producers: [sales, finance], Consumers: [marketing, partner] })) {
+  for (const [name, stages] of Object.entries({ Central: [governance], Producers: [sales, finance], Consumers: [marketing, partner] })) {
     const wave = pipeline.addWave(name);
     for (const stage of stages) wave.addStage(stage);
   }
+
+  // Two findings in what the CDK writes for any pipeline: a role's ARN joined from parts, and a redundant DependsOn.
+  pipeline.buildPipeline();
+  (pipeline.pipeline.node.defaultChild as cdk.CfnResource).addMetadata('cfn-lint', { config: { ignore_checks: ['E3703', 'W3005'] } });
 }

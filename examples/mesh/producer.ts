@@ -3,13 +3,13 @@ import * as glue from 'aws-cdk-lib/aws-glue';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import * as lf from 'cdk-lake-governance';
 import type { Construct } from 'constructs';
-import { TAXONOMY } from './accounts';
+import { MESH } from './governance';
 
 export interface ProducerProps extends cdk.StageProps {
   readonly domain: string;
 }
 
-/** A producer's account: the lake and its tags in one stack, and the domain's data in another. */
+/** A producer's account: the lake, its tags and its side of the automation in one stack, and the domain's data in another. */
 export class Producer extends cdk.Stage {
   public readonly tags: lf.Taxonomy;
   public readonly domain: lf.DataDomain;
@@ -18,7 +18,7 @@ export class Producer extends cdk.Stage {
     super(scope, id, props);
     const platform = new cdk.Stack(this, 'Platform');
     new lf.DataLake(platform, 'Lake');
-    this.tags = new lf.Taxonomy(platform, 'Tags', TAXONOMY);
+    this.tags = new lf.MeshProducer(platform, 'Mesh', { mesh: MESH, createTrail: true }).taxonomy;
 
     const data = new cdk.Stack(this, 'Data');
     const steward = new iam.Role(data, 'Steward', { assumedBy: new iam.AccountRootPrincipal() });
