@@ -1,3 +1,5 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
 import * as cdk from 'aws-cdk-lib';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { exampleApp, EXAMPLES } from '../../build-tools/examples';
@@ -5,6 +7,7 @@ import * as lf from '../../src';
 import { evaluate } from '../../src/analysis/evaluate/evaluator';
 import { loadSources, readEstate } from '../../src/analysis/read';
 import { getOrCreate } from '../../src/model/collections';
+import { lakegov } from '../cli/lakegov';
 
 const apps = new Map<string, cdk.App>();
 
@@ -50,6 +53,17 @@ test.each(['appsync-lake', 'appsync-lake/native'])('%s hides the names and addre
   const all = 'address age designation first_name gender last_name people_id';
   expect(readersOf(name, '111122223333', 'dl-dev-gluedatabase-us-east-1', 'dl-dev-owners'))
     .toEqual({ Crawler: all, Developer: all, BusinessAnalyst: 'age designation gender people_id' });
+});
+
+test("the README's diff is what lakegov prints when tax_id loses its tag", async () => {
+  const before = synthesized('finance-lake').outdir;
+  const { assignToColumns } = lf.Taxonomy.prototype;
+  jest.spyOn(lf.Taxonomy.prototype, 'assignToColumns').mockImplementationOnce(function (this: lf.Taxonomy, table, columns, tags) {
+    assignToColumns.call(this, table, columns.filter((column) => column !== 'tax_id'), tags);
+  });
+  const { code, stdout } = await lakegov('diff', before, exampleApp('finance-lake').synth().directory);
+  expect(code).toBe(1);
+  expect(fs.readFileSync(path.join(__dirname, '../../README.md'), 'utf8')).toContain(`cdk.out\n${stdout}\`\`\``);
 });
 
 describe('the mesh', () => {
