@@ -14,7 +14,7 @@ import { resourceKey } from '../origin';
 export interface Omission {
   readonly what: string;
   readonly why: string;
-  /** Absent for a part of the settings. */
+  /** Absent for what is no statement of its own. */
   readonly statement?: Statement;
 }
 
@@ -48,6 +48,7 @@ export function planLake(lake: Lake, hasDataLake: boolean, uncertain: ReadonlySe
   const refused = new Map(errors.flatMap(({ from, message }) => from.map((position) => [position, message] as const)));
   for (const [position, message] of refused) keep(candidates[position], message);
   const statements = merged.filter(({ from }) => !refused.has(from[0])).map(({ statement }) => statement);
+  if (lake.automation) omissions.push({ what: 'the rules of the automation', why: 'the code holds only the tags and grants that they give today.' });
   return { lake, hasDataLake, statements, omissions: [...omissions, ...ofKind(statements, 'settings').flatMap(settingsOmissions)] };
 }
 

@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import fc from 'fast-check';
 import { expectSameAccess, snapshotOf, synthesize } from './round-trip';
+import { exampleApp } from '../../../build-tools/examples';
 import { importEstate } from '../../../src/analysis/import';
 import { loadSources, readEstate } from '../../../src/analysis/read';
 import { parseYaml } from '../../../src/cli/yaml';
@@ -52,6 +53,11 @@ test('random lakes keep their access, and nearly all of their statements are exp
     programs.push(code);
     expect(notExpressed.map(({ what, why }) => `${what}: ${why}`)).toHaveLength(leftOut[name] ?? 0);
   });
+});
+
+test.each(['finance-lake/native', 'mesh'])('the example %s keeps its access', (name) => {
+  const assembly = exampleApp(name, { outdir: folderWith({}) }).synth().directory;
+  programs.push(expectSameAccess(readEstate(loadSources([assembly]))).code);
 });
 
 test('a lake too large for one deploy is spread over stacks', () => {

@@ -10,6 +10,8 @@ import type { SourcedEstate } from '../../../src/analysis/read';
 import { emptyLake } from '../../../src/analysis/snapshot/format';
 import { keyOf } from '../../../src/model/collections';
 import { mergeStatements } from '../../../src/model/merge';
+import { IAM_ALLOWED_PRINCIPALS } from '../../../src/model/principals';
+import { ofKind } from '../../../src/model/statements';
 import type { Statement } from '../../../src/model/statements';
 import { databaseOf } from '../../../src/model/targets';
 import { folderWith } from '../../cli/lakegov';
@@ -53,7 +55,12 @@ const withImplied = (one: Statement) => (one.kind === 'optIn' && one.target.kind
 function statementsIn({ lakes }: Estate, leftOut: ReadonlySet<Statement> = new Set()) {
   return lakes.flatMap(({ account, region, statements }) => {
     const kept = statements.map(({ statement }) => statement).filter((one) => !['settings', 'presence'].includes(one.kind) && !leftOut.has(one));
-    return mergeStatements(kept.flatMap(withImplied)).merged.map(({ statement }) => keyOf(account, region, statement));
+    const enforced = ofKind(kept, 'enforcement').map(({ target }) => target.database);
+    // Whether those are in force shows in the access.
+    const isEnforcedAway = (one: Statement) => one.kind === 'grant' && one.principal === IAM_ALLOWED_PRINCIPALS
+      && 'database' in one.target && enforced.includes(one.target.database);
+    const { merged } = mergeStatements(kept.filter((one) => !isEnforcedAway(one)).flatMap(withImplied));
+    return merged.map(({ statement }) => keyOf(account, region, statement));
   }).sort();
 }
 
