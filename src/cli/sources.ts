@@ -37,7 +37,7 @@ export function readBeforeAndAfter(args: Arguments, beforePaths: readonly string
 }
 
 /** A mistyped name would leave the default in force, and the answer wrong. */
-function checkParameters({ parameters }: ReadOptions, estates: readonly SourcedEstate[]): void {
+export function checkParameters({ parameters }: ReadOptions, estates: readonly SourcedEstate[]): void {
   const known = new Set(estates.flatMap((estate) => estate.parameterKeys));
   for (const key of parameters?.keys() ?? []) {
     if (known.has(key)) continue;
