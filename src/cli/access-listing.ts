@@ -40,7 +40,12 @@ export class Listing {
       statements.flatMap(({ statement }) => (statement.kind === 'grant' && (filters.principals?.includes(statement.principal) ?? true) ? [statement.target] : []))
         .filter((target) => target.kind === 'tagPolicy' && target.resourceType === 'TABLE' && evaluator.tablesReachedBy(target, region).length === 0)));
     const named = shortList(sortedSet(unmatched.map(describeTarget)));
-    return [...evaluator.assumptions(this.tables), ...(unmatched.length > 0 ? [`There are no ${named}. These sources grant on them, and show none.`] : [])];
+    const strangers = (filters.principals ?? []).filter((principal) => !evaluator.principals().includes(principal));
+    return [
+      ...evaluator.assumptions(this.tables),
+      ...(unmatched.length > 0 ? [`There are no ${named}. These sources grant on them, and show none.`] : []),
+      ...strangers.map((principal) => `${principal} is none of the principals in these sources, which do not name it.`),
+    ];
   }
 
   public selfGrants(): SelfGrant[] {

@@ -38,7 +38,7 @@ export function readFilters(args: Arguments, evaluator: Evaluator): Filters {
   if (names.length === 0 && expression.length === 0) return { ...filters, tables: named };
 
   const candidates = named ? [...named] : everyTable(evaluator);
-  for (const name of names) checkColumn(candidates, name);
+  for (const name of names) requireColumn(candidates, name);
   const columnsOf = (table: GovernedTable): string[] => (names.length === 0 ? table.columns : names.flatMap((name) => columnsCalled(table, name)))
     .filter((column) => matchesTags(expression, table.tagsOf(column)));
   return { ...filters, tables: new Set(candidates.filter((table) => columnsOf(table).length > 0)), columnsOf };
@@ -48,6 +48,15 @@ export function readFilters(args: Arguments, evaluator: Evaluator): Filters {
 export function everyTable(evaluator: Evaluator): GovernedTable[] {
   const others = evaluator.databases().flatMap((database) => (database.link ? [] : [evaluator.table({ ...database, table: OTHER })]));
   return [...evaluator.tables(), ...others];
+}
+
+/** An empty listing would read as "nobody reads it". */
+function requireColumn(tables: readonly GovernedTable[], name: string): void {
+  checkColumn(tables, name);
+  const named = tables.filter((table) => table.known !== 'other');
+  if (named.length > 0 && named.every((table) => columnsCalled(table, name).length === 0)) {
+    throw new InputError(`'${name}' is not a column of these tables. For a column added tomorrow, ask about '${OTHER}'.`);
+  }
 }
 
 /** A table whose columns are not known may have any. */

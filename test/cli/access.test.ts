@@ -70,6 +70,7 @@ describe('access', () => {
     [['--tag', 'levle=pii'], "Did you mean 'level'?"],
     [['--tag', 'level=pi'], "Did you mean 'pii'?"],
     [['--column', 'emial'], "Did you mean 'email'?"],
+    [['--table', 'sales', '--column', 'telephone'], 'is not a column of these tables'],
     [['--principal', 'anna'], "Did you mean 'ana'?"],
   ])('%j is refused, and not answered with "nobody"', async (options, hint) => {
     expect(await run('access', lake, ...options)).toMatchObject({ code: 2, stderr: expect.stringContaining(hint) });
@@ -125,6 +126,8 @@ describe('explain', () => {
   });
 
   test('without a table it says what it needs', async () => {
-    expect(await run('explain', 'ana')).toMatchObject({ code: 2, stderr: expect.stringContaining('needs a principal and a table') });
+    for (const rest of [[], [lake]]) {
+      expect(await run('explain', 'ana', ...rest)).toMatchObject({ code: 2, stderr: expect.stringContaining('needs a principal and a table') });
+    }
   });
 });

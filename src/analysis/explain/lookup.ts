@@ -1,5 +1,5 @@
 import { sortedSet } from '../../model/collections';
-import { fold } from '../../model/names';
+import { fold, hasPlaceholder } from '../../model/names';
 import { nearMiss, shortList, suggest } from '../../model/near-miss';
 import { IAM_ALLOWED_PRINCIPALS, parsePrincipal, PERMISSION_SET_PREFIX } from '../../model/principals';
 import { lastSegment, logicalName } from '../evaluate/directory';
@@ -33,31 +33,51 @@ export function findPrincipals(evaluator: Evaluator, text: string): string[] {
   const exact = alike.filter((principal) => aliases(evaluator, principal).includes(name));
   const found = exact.length > 0 ? exact : alike;
   if (found.length > 0) return found;
-  if (parsePrincipal(name)) return [name];
   const shown = principals.filter((principal) => evaluator.nameOf(principal) === name);
   if (shown.length > 0) return shown;
-  if (name.toLowerCase() === 'iamallowedprincipals') return [IAM_ALLOWED_PRINCIPALS];
+  if (lower === 'iamallowedprincipals') return [IAM_ALLOWED_PRINCIPALS];
+  const deployed = deployedAs(evaluator, name);
+  if (deployed) return deployed;
+  if (parsePrincipal(name)) return [name];
 
-  // A session of a role, as error messages and 'aws sts get-caller-identity' show it.
-  const [, partition, account, role] = /^arn:([^:]+):sts::(\d{12}):assumed-role\/([^/]+)/.exec(name) ?? [];
-  if (role !== undefined) {
-    const prefix = `arn:${partition}:iam::${account}:role/`;
-    return [principals.find((principal) => principal.startsWith(prefix) && principal.endsWith(`/${role}`)) ?? prefix + role];
-  }
   const meant = nearMiss(name, principals.flatMap((principal) => aliases(evaluator, principal)));
   throw new InputError(`'${name}' is not a principal in the sources. ${meant === undefined ? '' : `Did you mean '${meant}'? `}`
     + `Principals: ${shortList(sortedSet(principals.map((principal) => evaluator.nameOf(principal))))}. For any other, give its ARN.`);
 }
 
+/**
+ * What the sources call the role or user with this ARN, or with this session's ARN as error messages show it.
+ * They may leave its account open, or its name, which CloudFormation then makes as `Stack-LogicalId-SUFFIX`.
+ */
+function deployedAs(evaluator: Evaluator, arn: string): string[] | undefined {
+  const [, partition, account, session, named] = /^arn:([^:]+):(?:iam|sts)::(\d{12}):(?:assumed-role\/([^/]+).*|((?:role|user)\/.+))$/.exec(arn) ?? [];
+  if (account === undefined) return undefined;
+  const name = session ?? lastSegment(named);
+  const found = evaluator.principals().filter((principal) => {
+    const logical = logicalName(principal);
+    const isNamed = logical === undefined
+      ? principal.includes(`:${named?.split('/')[0] ?? 'role'}/`) && lastSegment(principal) === name
+      : name.includes(`-${lastSegment(logical)}-`);
+    const home = isNamed ? evaluator.accountOf(principal) : undefined;
+    return home !== undefined && (home === account || hasPlaceholder(home));
+  });
+  return found.length > 0 ? found : [`arn:${partition}:iam::${account}:${named ?? `role/${name}`}`];
+}
+
 export function findPrincipal(evaluator: Evaluator, text: string): string {
   const found = findPrincipals(evaluator, text);
-  if (found.length > 1) throw new InputError(`'${text}' may mean ${shortList(found)}. Give one of those.`);
+  if (found.length > 1) throw new InputError(`'${text}' may mean ${shortList(found.map((one) => evaluator.nameOf(one)))}. Give one of those.`);
   return found[0];
+}
+
+/** A name without what SQL puts around it, as in `AwsDataCatalog."sales"."orders"`. */
+function plainName(text: string): string {
+  return fold(text.trim()).replace(/(?<=^|\.)(["`])(.*?)\1(?=$|\.)/g, '$2').replace(/^awsdatacatalog\./, '');
 }
 
 /** The databases that a name starts with, each with the rest of the name. Names may hold dots themselves. */
 function inDatabases(evaluator: Evaluator, text: string): [GovernedDatabase, string][] {
-  const [, name, region] = /^(.*?)(?:@([a-z]+(?:-[a-z]+)+-\d+|\$\{[^}]*\}))?$/s.exec(fold(text.trim()))!;
+  const [, name, region] = /^(.*?)(?:@([a-z]+(?:-[a-z]+)+-\d+|\$\{[^}]*\}))?$/s.exec(plainName(text))!;
   return evaluator.databases().flatMap((database): [GovernedDatabase, string][] => {
     if (!name.includes(database.database) || (region !== undefined && region !== database.region)) return [];
     const catalog = fold(database.catalog);
@@ -91,7 +111,7 @@ export function findTables(evaluator: Evaluator, text: string): Found[] {
     return rest === '' ? [...tables, evaluator.table({ ...database, table: OTHER })].map((table) => ({ table })) : tablesNamed(tables, rest);
   });
   if (known.length > 0) return known;
-  const short = tablesNamed(evaluator.tables(), fold(text.trim()));
+  const short = tablesNamed(evaluator.tables(), plainName(text));
   if (short.length > 0 && (places.length === 0 || short.some(({ table, column }) => table.columns.includes(column!)))) return short;
   if (places.length === 0) throw noSuchDatabase(evaluator, text);
 
@@ -118,7 +138,7 @@ export function findDatabase(evaluator: Evaluator, text: string): GovernedDataba
 }
 
 function noSuchDatabase(evaluator: Evaluator, text: string): InputError {
-  const [first] = fold(text.trim()).split('.');
+  const [first] = plainName(text).split('.');
   const names = sortedSet(evaluator.databases().map(({ database }) => database));
   const table = nearMiss(first, names) === undefined ? nearMiss(first, evaluator.tables().map((one) => one.table)) : undefined;
   const hint = table === undefined ? suggest(first, names, 'Databases') : `Did you mean '${table}'?`;

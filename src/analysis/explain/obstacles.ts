@@ -1,4 +1,5 @@
 import { describeWho, tableName } from './wording';
+import { isWholeAccount } from '../../model/principals';
 import { accountOfCatalog } from '../../model/targets';
 import { allowance, denial } from '../evaluate/iam';
 import type { Access, Evaluator, GovernedTable } from '../evaluate/types';
@@ -21,7 +22,7 @@ export function obstaclesTo(evaluator: Evaluator, access: Access, asked: Governe
 }
 
 function linkObstacle(evaluator: Evaluator, access: Access, asked: GovernedTable): Obstacle | undefined {
-  if (asked === access.table) return undefined;
+  if (asked === access.table || isWholeAccount(access.principal)) return undefined;
   const onLink = asked.link ? evaluator.access(access, asked) : evaluator.databaseAccess(access, asked);
   if (onLink.permissions.length > 0 || onLink.unknown.length > 0) return undefined;
   const [who, link] = [describeWho(evaluator, access), asked.link ? tableName(asked) : asked.database];

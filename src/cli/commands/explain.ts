@@ -1,3 +1,4 @@
+import * as fs from 'node:fs';
 import { withTaggedColumn } from '../../analysis/automation';
 import { evaluate } from '../../analysis/evaluate/evaluator';
 import { rowsOf } from '../../analysis/evaluate/rows';
@@ -33,7 +34,9 @@ export const explain: Command = {
     if (newTable !== undefined) return { output: forecastOutput(forecast(readSources(args), newTable, columns), args.format) };
     if (columns) throw new InputError('--columns goes with --new. To ask about a column of a table, write DB.TABLE.COLUMN.');
     const [name, subject, ...sources] = args.positionals;
-    if (subject === undefined) throw new InputError('explain needs a principal and a table, as in: lakegov explain analyst sales.orders.email');
+    if (subject === undefined || (sources.length === 0 && isSource(subject))) {
+      throw new InputError('explain needs a principal and a table, as in: lakegov explain analyst sales.orders.email');
+    }
     const evaluator = evaluate(readSources(args, sources));
     const principal = findPrincipal(evaluator, name);
     const location = args.value('create-at');
@@ -50,6 +53,11 @@ export const explain: Command = {
     return { output: body + listSection('Assumed', assumptions, args.format) };
   },
 };
+
+/** A folder may be called like a table, so it counts only when it is written as a path. */
+function isSource(text: string): boolean {
+  return /[/\\]|\.(?:json|ya?ml|out)$/.test(text) && fs.existsSync(text);
+}
 
 interface Reply {
   readonly answer: Answer;

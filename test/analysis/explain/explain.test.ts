@@ -125,6 +125,10 @@ describe('across accounts', () => {
     expect(ask('cam sales.orders', shared, lakeOf(RECIPIENT, link, passedOn, grant(cam, on.database(`${RECIPIENT}/sales`), ['DESCRIBE']))).verdict).toBe('yes');
   });
 
+  test('an account needs no link of its own', () => {
+    expect(ask(`${RECIPIENT} sales.orders`, shared, lakeOf(RECIPIENT, link)).verdict).toBe('yes');
+  });
+
   test('asked about the table itself, the link is a note', () => {
     const { verdict, text } = ask(`cam ${OWNER}/sales.orders`, shared, lakeOf(RECIPIENT, link, passedOn));
     expect(verdict).toBe('yes');
@@ -154,22 +158,26 @@ describe('names', () => {
   const evaluator = evaluate(estateOf(
     orders, table('hr.staff', ['id']), table('old.staff', ['id']), { ...table('hr.x', ['id']), table: 'pay.2024' },
     table(`${OWNER}:s3tablescatalog/shop/web.visits`, ['id']), identity(made, [], {}, { names: ['AnalystRole1A2B', 'Analyst', 'Sales/Analyst'] }),
-    [role('team/etl'), ana, role('ana', RECIPIENT), 'permission-set:Readers'].map((principal) => grant(principal, on.table('sales.orders')))));
+    [role('team/etl'), ana, role('ana', RECIPIENT), role('anywhere', '${AWS::AccountId}'), 'permission-set:Readers']
+      .map((principal) => grant(principal, on.table('sales.orders')))));
 
   test.each([
     ['analyst', made], ['Sales/Analyst', made], ['Sales/AnalystRole1A2B', made], [' etl ', role('team/etl')], ['Readers', 'permission-set:Readers'],
     [`arn:aws:sts::${OWNER}:assumed-role/etl/session`, role('team/etl')], [role('stranger'), role('stranger')],
+    [role('etl'), role('team/etl')], [role('Sales-AnalystRole1A2B-X9Y8'), made], [role('anywhere', RECIPIENT), role('anywhere', '${AWS::AccountId}')],
+    [role('etl', RECIPIENT), role('etl', RECIPIENT)],
   ])('%s is a principal', (text, principal) => expect(findPrincipal(evaluator, text)).toBe(principal));
 
   test.each([
-    ['Sales.Orders.EMAIL', 'orders', 'email'], ['orders', 'orders', undefined], ['orders.id', 'orders', 'id'], ['hr.pay.2024.id', 'pay.2024', 'id'],
+    ['Sales.Orders.EMAIL', 'orders', 'email'], ['orders', 'orders', undefined],
+    ['AwsDataCatalog."sales".`orders`', 'orders', undefined], ['orders.id', 'orders', 'id'], ['hr.pay.2024.id', 'pay.2024', 'id'],
     [`${OWNER}/sales.orders@us-east-1`, 'orders', undefined], ['s3tablescatalog/shop/web.visits', 'visits', undefined],
   ])('%s is a table', (text, name, column) => {
     const found = findTable(evaluator, text);
     expect([found.table.table, found.table.known, found.column]).toEqual([name, 'defined', column]);
   });
 
-  test.each([['anlyst', "Did you mean 'Analyst'?"], ['ana', `may mean ${ana}, ${role('ana', RECIPIENT)}`]])('the principal %s is refused', (text, message) => {
+  test.each([['anlyst', "Did you mean 'Analyst'?"], ['ana', `may mean ana (${OWNER}), ana (${RECIPIENT})`]])('the principal %s is refused', (text, message) => {
     expect(() => findPrincipal(evaluator, text)).toThrow(message);
   });
 
