@@ -15,7 +15,7 @@ const RUNS = Number(process.env.RUNS ?? 3);
 const RECORDS = 200_000;
 const RECORDS_IN_BLOCK = 10_000;
 
-/** One gzipped `Records` list, the hardest form to stream, in which 50 roles read 10 tables. */
+/** One gzipped `Records` list, the hardest form to stream, in which 50 roles read 10 tables. A heap that grew with it would pass its limit. */
 function audit(folder: string, count: number): Job {
   const file = path.join(folder, `${count}.json.gz`);
   const record = (i: number): string => JSON.stringify({
@@ -33,7 +33,7 @@ function audit(folder: string, count: number): Job {
     fs.appendFileSync(file, gzipSync((done === 0 ? '{"Records":[' : ',') + block, { level: 1 }));
   }
   fs.appendFileSync(file, gzipSync(']}'));
-  return { command: node(LAKEGOV, 'audit', file), prints: new RegExp(`^${count} records`) };
+  return { command: node('--max-old-space-size=96', LAKEGOV, 'audit', file), prints: new RegExp(`^${count} records`) };
 }
 
 /** The estate as it is just after a deploy. */

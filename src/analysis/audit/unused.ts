@@ -22,6 +22,8 @@ const UNNAMED_READER = /^(\d{12}):[A-Z0-9]+$/;
 export function unusedGrants(log: AccessLog, evaluator: Evaluator): GrantUse[] {
   const used = new Set<string>();
   const perhaps = new Set<string>();
+  // Who read a table whose tags the sources may not show.
+  const unsure = new Set<string>();
   const allowed = log.uses.filter((use) => use.outcome !== 'denied' && use.table !== NO_TABLE);
   for (const [table, uses] of groupBy(allowed, (use) => evaluator.follow(use))) {
     const holders = evaluator.accessTo(table);
@@ -30,6 +32,7 @@ export function unusedGrants(log: AccessLog, evaluator: Evaluator): GrantUse[] {
       // Where credentials are vended, reading the definition is not reading the data.
       if (use.outcome !== 'vended' && access.credentials === 'vended') continue;
       mark(used, access);
+      if (table.known !== 'defined' || access.unknown.length > 0) unsure.add(use.principal);
       for (const holder of holders) {
         const membership = isMember(use, holder, table);
         if (membership !== false) mark(membership ? used : perhaps, holder);
@@ -44,7 +47,8 @@ export function unusedGrants(log: AccessLog, evaluator: Evaluator): GrantUse[] {
   return evaluator.estate.lakes.flatMap((lake) => lake.statements.flatMap(({ statement, origin }): GrantUse[] => {
     if (statement.kind !== 'grant' || !givesData(statement) || used.has(grantKey(statement, lake.region))) return [];
     const undecided = perhaps.has(grantKey(statement, lake.region))
-      ? 'the table was used by someone who may be this principal or one of its members' : whyUndecided(statement, lake, log);
+      ? 'the table was used by someone who may be this principal or one of its members'
+      : whyTagsMayReach(statement, unsure) ?? whyUndecided(statement, lake, log);
     return [{ statement, origin, account: lake.account, region: lake.region, undecided }];
   }));
 }
@@ -85,6 +89,12 @@ function isMember({ principal }: TableUse, holder: Access, table: GovernedTable)
 function overlaps({ path }: PathUse, { location }: GovernedTable): boolean {
   const own = location?.replace(/^arn:[^:]*:s3:::/, 's3://');
   return own !== undefined && (isWithin(own, path) || isWithin(path, own));
+}
+
+function whyTagsMayReach({ principal, target }: GrantStatement, unsure: ReadonlySet<string>): string | undefined {
+  const isOnePrincipal = ['role', 'user'].includes(parsePrincipal(principal)?.kind ?? '');
+  const mayHaveRead = isOnePrincipal ? unsure.has(principal) : unsure.size > 0;
+  return target.kind === 'tagPolicy' && mayHaveRead ? 'a table was used whose tags the sources may not show: add a whole snapshot' : undefined;
 }
 
 function whyUndecided(grant: GrantStatement, { account, region }: Lake, log: AccessLog): string | undefined {

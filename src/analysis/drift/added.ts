@@ -6,7 +6,6 @@ import { subjectKey } from './state';
 import { describeFully, joined, sentence } from './wording';
 import { groupBy } from '../../model/collections';
 import { IAM_ALLOWED_PRINCIPALS, isWholeAccount } from '../../model/principals';
-import { ofKind } from '../../model/statements';
 import type { GrantStatement, Statement } from '../../model/statements';
 import { accountOfCatalog, targetKey } from '../../model/targets';
 import { SINGLE_VALUED } from '../snapshot/combine';
@@ -21,10 +20,8 @@ const PROTECTIONS: ReadonlyArray<Statement['kind']> = ['assignment', 'optIn', 'l
 export function unaccountedFor(comparison: Comparison): Statement[] {
   const { lake, known } = comparison;
   const isImplicit = implicitRights(comparison);
-  const tableBuckets = new Set(ofKind(known.statements, 's3Tables').map(({ buckets }) => buckets));
   const isAccountedFor = (fact: Statement): boolean => {
     if (known.holds(fact)) return true;
-    if (fact.kind === 'location' && tableBuckets.has(fact.arn)) return true;
     // A single value that differs from the declared one is reported as changed.
     if (SINGLE_VALUED.has(fact.kind)) return comparison.expectationOf(fact) !== undefined;
     if (fact.kind === 'settings') return fact.defaultPermissions !== undefined || fact.crossAccountVersion !== undefined;

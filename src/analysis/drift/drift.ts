@@ -2,7 +2,7 @@ import { addedByHand, awaitingRemoval, unaccountedFor } from './added';
 import { Comparison } from './comparison';
 import { FINDING_KINDS } from './finding';
 import type { Difference, Finding } from './finding';
-import { missingDefinitions, missingStatements, missingTableBuckets } from './missing';
+import { missingDefinitions, missingStatements } from './missing';
 import { deletedAccordingTo, holderOf, offboardedIn, stillHeld } from './offboarded';
 import { governedBy } from './scope';
 import { subjectKey } from './state';
@@ -22,6 +22,8 @@ export interface DriftOptions {
 
 export interface Drift {
   readonly findings: readonly Finding[];
+  /** No template was given, and no deployed stack claims anything. */
+  readonly nothingIsDeclared: boolean;
   /** How many more `all` would report. */
   readonly elsewhere: number;
   /** What could not be compared. With any, no finding does not mean no drift. */
@@ -50,6 +52,7 @@ export function findDrift(templates: Estate, live: readonly LiveLake[], stacks: 
     lake.gaps.filter(({ part }) => (part === 'unmodelled') === unmodelled).map((gap) => unknownOfGap(gap, lake))));
   return {
     findings: findings.sort((a, b) => FINDING_KINDS.indexOf(a.kind) - FINDING_KINDS.indexOf(b.kind)),
+    nothingIsDeclared,
     elsewhere: candidates.length - findings.length,
     uncompared: [
       ...gaps(false),
@@ -65,7 +68,7 @@ function compare(comparison: Comparison, offboarded: ReadonlyMap<string, string>
   const { account, region } = comparison.lake;
   const candidate = (difference: Difference, inScope: boolean = true): Candidate => ({ finding: { ...difference, account, region }, inScope });
   const isGoverned = governedBy(comparison);
-  const missing = [...missingTableBuckets(comparison), ...missingStatements(comparison)];
+  const missing = missingStatements(comparison);
   // What stands in the place of a declared grant is reported once, as changed.
   const replaced = new Set(missing.flatMap(({ steps }) => steps).filter(({ action }) => action === 'remove').map(({ statement }) => subjectKey(statement)));
   const added = unaccountedFor(comparison).filter((statement) => !offboarded.has(holderOf(statement) ?? '') && !replaced.has(subjectKey(statement)));

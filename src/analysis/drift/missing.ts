@@ -4,7 +4,7 @@ import type { Difference, Step } from './finding';
 import { subjectKey } from './state';
 import { describeFully, howToRestore, joined, sentence } from './wording';
 import { groupBy, sortedBy } from '../../model/collections';
-import { describeStatement, describeTarget } from '../../model/describe';
+import { describeTarget } from '../../model/describe';
 import { hasPlaceholder } from '../../model/names';
 import type { GrantStatement, Statement } from '../../model/statements';
 import { databaseOf, tableOf, targetKey } from '../../model/targets';
@@ -86,17 +86,6 @@ function droppedTable(statement: Statement, comparison: Comparison): string {
   const on = 'target' in statement ? statement.target : statement;
   if (!on || !('table' in on) || on.catalog !== comparison.lake.account || !comparison.sees('tables', on)) return '';
   return comparison.hasTable(on) ? '' : ', and neither is the table: create it again first';
-}
-
-/** A registration of the table buckets that is gone. Its role may be one that the provider found, so only its presence is compared. */
-export function missingTableBuckets(comparison: Comparison): Difference[] {
-  return comparison.expected.flatMap((expected): Difference[] => {
-    if (expected.statement.kind !== 's3Tables' || !comparison.sees('locations')) return [];
-    const registration: Statement = { kind: 'location', arn: expected.statement.buckets, flags: [] };
-    if (comparison.live.about(registration).length > 0) return [];
-    const message = sentence(`${describeStatement(registration)} is not in the account`);
-    return [{ kind: 'missing', message, declaredIn: expected.declaredIn, fix: howToRestore(expected, false), steps: [] }];
-  });
 }
 
 /** The databases and tables that a template defines and the account lacks. */

@@ -3,7 +3,7 @@ import { findDrift } from '../../analysis/drift/drift';
 import { holderOf, holdings } from '../../analysis/drift/offboarded';
 import { InputError } from '../../analysis/input-error';
 import { readEstate } from '../../analysis/read';
-import type { Source } from '../../analysis/read';
+import type { Source, SourcedEstate } from '../../analysis/read';
 import type { LiveLake } from '../../analysis/snapshot';
 import { keyOf, sortedSet } from '../../model/collections';
 import { hasPlaceholder } from '../../model/names';
@@ -13,7 +13,7 @@ import type { Arguments, Command, Io } from '../command';
 import { driftOutput } from '../live/drift-output';
 import { connections, LIVE_OPTIONS, loadAws, progressOn } from '../live/options';
 import type { Place } from '../live/options';
-import { DEFAULT_SOURCE, load, readOptions, SOURCE_OPTIONS } from '../sources';
+import { checkParameters, DEFAULT_SOURCE, load, readOptions, SOURCE_OPTIONS } from '../sources';
 
 export const drift: Command = {
   usage: '[SOURCE...]',
@@ -29,19 +29,25 @@ export const drift: Command = {
   async run(args, io) {
     const sources = args.positionals.length > 0 || fs.existsSync(DEFAULT_SOURCE) ? load(args.positionals) : [];
     if (!sources.some(({ kind }) => kind === 'recorded')) sources.push(await readAccounts(sources, args, io));
-    const { templates, live, stacks } = readEstate(sources, readOptions(args)).parts;
+    const { templates, live, stacks } = readChecked(sources, args).parts;
     const offboarded = new Set(args.values('offboarded').flatMap((name) => principalsNamed(name, live)));
     const result = findDrift(templates, live, stacks, { offboarded, all: args.flag('all') });
     return { output: driftOutput(result, args.format, io), finding: result.findings.length + result.uncompared.length > 0 };
   },
 };
 
-async function readAccounts(sources: readonly Source[], args: Arguments, io: Io): Promise<Source> {
+function readChecked(sources: readonly Source[], args: Arguments): SourcedEstate {
   const options = readOptions(args);
+  const estate = readEstate(sources, options);
+  checkParameters(options, [estate]);
+  return estate;
+}
+
+async function readAccounts(sources: readonly Source[], args: Arguments, io: Io): Promise<Source> {
   const known = (value: string): string | undefined => (hasPlaceholder(value) ? undefined : value);
-  const declared = readEstate(sources, options).lakes.filter(({ statements }) => statements.length > 0)
+  const declared = readChecked(sources, args).lakes.filter(({ statements }) => statements.length > 0)
     .map(({ account, region }): Place => ({ account: known(account), region: known(region) }));
-  const places = declared.length > 0 ? [...new Map(declared.map((place) => [keyOf(place), place])).values()] : [options];
+  const places = declared.length > 0 ? [...new Map(declared.map((place) => [keyOf(place), place])).values()] : [readOptions(args)];
   const lakes = await loadAws().takeSnapshots(connections(args, places), progressOn(io));
   return { kind: 'recorded', file: 'AWS', read: () => lakes.map((lake) => ({ ...lake, file: `${lake.account} ${lake.region}` })) };
 }

@@ -46,6 +46,9 @@ export function* auditOutput(audit: Audit, format: Format, io: Io): Iterable<str
       yield format === 'markdown' ? `\n### ${title}\n\n` : `\n${title}:\n`;
       yield* rows.length === 0 ? ['None.\n'] : formatTable({ header, rows: rows.map((row) => header.map((heading) => row[heading] ?? '')) }, format);
     }
+    if (!audit.log.uses.some(({ outcome }) => outcome === 'metadata' || outcome === 'iamOnly')) {
+      yield "\nThe log has none of Glue's calls, which are the only trace of IAM-only access to data that is not registered.\n";
+    }
     if (!audit.grants) yield '\nTo see which grants went unused, add --source with a snapshot or a cloud assembly.\n';
   }
   yield unknownSection(audit.unknown, format, io);

@@ -37,9 +37,11 @@ export function* driftOutput(drift: Drift, format: Format, io: Io): Iterable<str
   yield unknownSection(unknown, format, io);
 }
 
-function summaryOf({ findings, elsewhere, uncompared }: Drift): string {
+function summaryOf({ findings, elsewhere, uncompared, nothingIsDeclared }: Drift): string {
   const count = findings.length === 1 ? '1 difference' : `${findings.length} differences`;
-  const verdict = findings.length > 0 ? `${count}.` : uncompared.length > 0 ? 'No difference in what could be compared.' : 'No drift.';
+  const none = uncompared.length > 0 ? 'No difference in what could be compared.'
+    : nothingIsDeclared ? 'Nothing is declared for these accounts: no template or deployed stack has a Lake Formation statement.' : 'No drift.';
+  const verdict = findings.length > 0 ? `${count}.` : none;
   return elsewhere > 0 ? `${verdict} --all lists ${elsewhere} more in what the declarations do not touch.` : verdict;
 }
 

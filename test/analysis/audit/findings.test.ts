@@ -59,6 +59,10 @@ describe('unused grants', () => {
     expect(unused(reads, group)).toEqual(['table sales.orders']);
   });
 
+  test('a tag grant is undecided when its holder read a table that the sources do not have', () => {
+    expect(unused([dataAccess('analyst', 'crawled.events')], grant(analyst, on.tags({ tier: 'gold' })))).toEqual(['perhaps tables tagged tier=gold']);
+  });
+
   test('nothing is called unused for a role that has no name yet, or in a Region that the log does not cover', () => {
     expect(unused(reads, grant('${Sales/Role.Arn}', on.table('sales.refunds')))).toEqual(['perhaps table sales.refunds']);
     expect(unused([dataAccess('a', 'b.c', { awsRegion: 'eu-west-1' })], grant(analyst, on.table('sales.refunds')))).toEqual(['perhaps table sales.refunds']);

@@ -179,3 +179,16 @@ test('what could not be read is never called missing, and never passes for no dr
   expect(drift([reads], [], { gaps: [{ part: 'grants', reason: 'denied' }] })).toMatchObject({ findings: [], uncompared: [{ reason: 'denied' }] });
   expect(findDrift(estateOf(reads), [liveLake([], { account: RECIPIENT })], STACKS).uncompared).toMatchObject([{ account: OWNER }]);
 });
+
+describe('the integration of S3 Tables', () => {
+  const buckets = `arn:aws:s3tables:us-east-1:${OWNER}:bucket/*`;
+  const integration: Statement = { kind: 's3Tables', buckets, role: role('ours'), flags: [] };
+
+  test('is in place with the role of a registration that it adopted', () => {
+    expect(kinds([integration], [{ kind: 'location', arn: buckets, role: other, flags: ['federation'] }], {}, { all: true })).toEqual([]);
+  });
+
+  test('is missing once the table buckets are deregistered', () => {
+    expect(kinds([integration], [])).toEqual(['missing']);
+  });
+});

@@ -42,6 +42,10 @@ test('without sources it judges no grant', async () => {
   expect([code, JSON.parse(stdout).unused]).toEqual([0, undefined]);
 });
 
+test("a log without Glue's calls is no proof that nobody relies on IAM", async () => {
+  expect((await lakegov('audit', fileWith('log.json', read))).stdout).toContain("none of Glue's calls");
+});
+
 test('a time with no record makes no grant unused', async () => {
   const { code, stdout } = await lakegov('audit', log, '--source', snapshot, '--since', '2026-06-01', '--format', 'json');
   expect({ code, ...JSON.parse(stdout) }).toMatchObject({ code: 0, unused: [], undecided: [{}, {}] });

@@ -4,16 +4,19 @@ import * as cdk from 'aws-cdk-lib';
 import * as glue from 'aws-cdk-lib/aws-glue';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import * as s3 from 'aws-cdk-lib/aws-s3';
+import { AwsSolutionsChecks } from 'cdk-nag';
 import { signIn } from './signed-in';
 import * as lf from '../../../src';
+import { formatSnapshot } from '../../../src/analysis/snapshot/format';
 import { lookUpAccess, takeSnapshots } from '../../../src/cli/live/aws';
 import { shellCommand } from '../../../src/cli/live/fix-commands';
 import { toApiResource } from '../../../src/model/api-resource';
 import { IAM_ALLOWED_PRINCIPALS } from '../../../src/model/principals';
+import { liveLake } from '../../analysis/snapshot/lakes';
 import { Console, FakeAws } from '../../support/aws';
 import { CloudFormation, readAssembly } from '../../support/cloudformation';
 import { assign, expression, filter, grant, hasAttribute, on, optIn, OWNER, role } from '../../support/estates/build';
-import { folderWith, lakegov } from '../lakegov';
+import { fileWith, folderWith, lakegov } from '../lakegov';
 
 const AUDITOR = role('auditor');
 const orders = on.table('sales.orders');
@@ -190,6 +193,10 @@ describe('a managed deployment', () => {
     expect(await drift(assembly, '--offboarded', 'leavre')).toEqual({ code: 2, stderr: expect.stringMatching(/Did you mean 'leaver'/) });
   });
 
+  test('refuses a parameter that no template has', async () => {
+    expect(await drift(assembly, '--parameter', 'Stgae=prod')).toEqual({ code: 2, stderr: expect.stringMatching(/no template has a parameter 'Stgae'/) });
+  });
+
   test('read by a role that is no admin is not called clean', async () => {
     await signIn(aws, role('stranger'));
     expect(await drift(assembly)).toMatchObject({ code: 1, drift: [], complete: false });
@@ -218,11 +225,17 @@ describe('a managed deployment', () => {
   });
 });
 
-test('a role without a lake warns that it is no admin, and decrypts the catalog only through Glue', () => {
+test('an account for which nothing is declared is not said to have no drift', async () => {
+  const snapshot = fileWith('snapshot.json', formatSnapshot([liveLake([grant(role('analyst'), orders)])]));
+  expect((await lakegov('drift', snapshot)).stdout).toMatch(/^Nothing is declared .* --all lists 1 more/);
+});
+
+test('a role without a lake warns that it is no admin, passes cdk-nag, and decrypts the catalog only through Glue', () => {
   const stack = new cdk.Stack();
   const catalogKey = cdk.aws_kms.Key.fromKeyArn(stack, 'Key', `arn:aws:kms:us-east-1:${OWNER}:key/1`);
   new lf.AuditorRole(stack, 'Auditor', { assumedBy: new iam.AccountPrincipal(OWNER), externalId: 'x1', catalogKey });
   cdk.assertions.Annotations.fromStack(stack).hasWarning('/Default/Auditor', cdk.assertions.Match.stringLikeRegexp('not made a read-only admin'));
+  expect(new AwsSolutionsChecks().validateScope(stack).violations).toEqual([]);
   const [{ Properties }] = Object.values(cdk.assertions.Template.fromStack(stack).findResources('AWS::IAM::Role'));
   expect(Properties.AssumeRolePolicyDocument.Statement[0].Condition).toEqual({ StringEquals: { 'sts:ExternalId': 'x1' } });
   expect(Properties.Policies[0].PolicyDocument.Statement.at(-1))
