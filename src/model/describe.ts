@@ -49,6 +49,10 @@ export function describeStatement(statement: Statement): string {
     case 'optIn': return `the opt-in of ${statement.principal} on ${describeTarget(statement.target)}`;
     case 'optOut': return `the opt-out of ${statement.principal}${statement.target ? ` on ${describeTarget(statement.target)}` : ''}`;
     case 'enforcement': return `the enforcement of ${describeTarget(statement.target)}`;
+    case 's3Tables': return 'the integration of S3 Tables';
+    case 'datashare': return `the association of ${statement.datashare}`;
+    case 'identityCenter': return `the connection to Identity Center ${statement.instance}`;
+    case 'defaultDatabase': return "the database 'default'";
     case 'invitation': return `the shares of account ${statement.producer}`;
   }
 }

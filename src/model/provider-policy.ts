@@ -164,7 +164,8 @@ function integrations({ partition, region, account }: ProviderPolicyScope): Prov
       why: "A rollback deletes the empty database 'default' that it made, and Glue checks that action on the contents too.",
     },
     {
-      actions: actionsOf('redshift', 'AssociateDataShareConsumer', 'DescribeDataShares', 'DescribeDataSharesForConsumer', 'DisassociateDataShareConsumer'),
+      actions: actionsOf('redshift', 'AssociateDataShareConsumer', 'DescribeDataShares',
+        'DescribeDataSharesForConsumer', 'DisassociateDataShareConsumer'),
       resources: ['*'],
       why: "Any stack of the account may mount a datashare, which its producer must have authorized for this account's Data Catalog.",
     },

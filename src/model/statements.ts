@@ -116,6 +116,42 @@ export interface InvitationStatement {
   readonly databases: readonly DatabaseRef[];
 }
 
+/** `s3tablescatalog` under Lake Formation, with the registration of the account's table buckets. What exists of the two is adopted. */
+export interface S3TablesStatement {
+  readonly kind: 's3Tables';
+  /** The ARN that ends in `bucket/*`. */
+  readonly buckets: string;
+  readonly role: string;
+  readonly flags: readonly S3TablesFlag[];
+}
+
+/**
+ * `endIamAccess`: readers who rely on IAM alone may be cut off. `replaceRole`: a registration that exists gets this role.
+ * `fullTableAccess`: the catalog vends credentials for whole tables.
+ */
+export type S3TablesFlag = 'endIamAccess' | 'replaceRole' | 'fullTableAccess';
+
+/** Associates a Redshift datashare with the Data Catalog. */
+export interface DatashareStatement {
+  readonly kind: 'datashare';
+  readonly datashare: string;
+  /** The ARN of the account's Glue catalog. */
+  readonly consumer: string;
+}
+
+/** Connects Lake Formation to an instance of IAM Identity Center. */
+export interface IdentityCenterStatement {
+  readonly kind: 'identityCenter';
+  readonly instance: string;
+  /** The third-party applications that may read unfiltered data for a user. */
+  readonly applications: readonly string[];
+}
+
+/** The database `default` exists. Athena and Spark look it up, and a new account has none to grant on. */
+export interface DefaultDatabaseStatement {
+  readonly kind: 'defaultDatabase';
+}
+
 export type Statement =
   | SettingsStatement
   | LocationStatement
@@ -128,7 +164,11 @@ export type Statement =
   | OptInStatement
   | OptOutStatement
   | EnforcementStatement
-  | InvitationStatement;
+  | InvitationStatement
+  | S3TablesStatement
+  | DatashareStatement
+  | IdentityCenterStatement
+  | DefaultDatabaseStatement;
 
 export type StatementKind = Statement['kind'];
 export type StatementOf<K extends StatementKind> = Extract<Statement, { kind: K }>;

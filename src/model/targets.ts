@@ -58,6 +58,11 @@ export type TaggableTarget = DatabaseTarget | TableTarget | ColumnTarget;
 
 export const ANY_VALUE = '*';
 
+/** The catalog whose children are an account's table buckets. */
+export const S3_TABLES_CATALOG = 's3tablescatalog';
+
+export const DEFAULT_DATABASE = 'default';
+
 export function databaseOf({ catalog, database }: DatabaseRef): DatabaseTarget {
   return { kind: 'database', catalog, database };
 }

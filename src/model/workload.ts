@@ -30,6 +30,10 @@ const ROUND_TRIPS: Partial<Record<StatementKind, number>> = {
   optOut: 1,
   enforcement: 1 / writes + 4 / reads + 1 / LIMITS.batchEntries,
   invitation: 5,
+  s3Tables: 5,
+  datashare: 2,
+  identityCenter: 3,
+  defaultDatabase: 2,
 };
 
 /**

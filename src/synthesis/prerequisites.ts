@@ -1,6 +1,6 @@
 import { keyOf } from '../model/collections';
 import type { Statement, StatementKind } from '../model/statements';
-import { accountOfCatalog, targetKey } from '../model/targets';
+import { accountOfCatalog, DEFAULT_DATABASE, S3_TABLES_CATALOG, targetKey } from '../model/targets';
 import type { TagExpression, Target } from '../model/targets';
 
 /* Which statements must be in force before which, when they live in different stacks. */
@@ -31,11 +31,27 @@ export function keysProvidedBy(statement: Statement): string[] {
     case 'location': return [keyOf('location', statement.arn)];
     case 'invitation': return [keyOf('invitation', statement.producer)];
     case 'grant': return [keyOf('grants', statement.principal)];
+    case 's3Tables':
+    case 'identityCenter':
+    case 'defaultDatabase': return [statement.kind];
     default: return [];
   }
 }
 
 export function keysNeededBy(statement: Statement): Need[] {
+  return [...statementsNeededBy(statement), ...integrationsNeededBy(statement).map((key) => ({ key, anyWillDo: true }))];
+}
+
+function integrationsNeededBy(statement: Statement): StatementKind[] {
+  const on = statement.kind === 'filter' ? statement : 'target' in statement ? statement.target : undefined;
+  const needed: StatementKind[] = on?.catalog.includes(`:${S3_TABLES_CATALOG}`) ? ['s3Tables'] : [];
+  if (statement.kind !== 'grant') return needed;
+  if (on?.kind === 'database' && on.database === DEFAULT_DATABASE) needed.push('defaultDatabase');
+  if (statement.principal.includes(':identitystore:')) needed.push('identityCenter');
+  return needed;
+}
+
+function statementsNeededBy(statement: Statement): Need[] {
   switch (statement.kind) {
     case 'assignment': return tagsOf([{ key: statement.key, values: [] }]);
     // It has to land where an assignment on the same resource would.

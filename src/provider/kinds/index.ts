@@ -1,11 +1,15 @@
 import { assignments } from './assignment';
+import { datashares } from './datashare';
+import { defaultDatabase } from './default-database';
 import { enforcements } from './enforcement';
 import { expressions } from './expression';
 import { filters } from './filter';
 import { grants } from './grant';
+import { identityCenter } from './identity-center';
 import { invitations } from './invitation';
 import { locations } from './location';
 import { optIns } from './opt-in';
+import { s3Tables } from './s3-tables';
 import { settings } from './settings';
 import { tags } from './tag';
 import { keyOf } from '../../model/collections';
@@ -26,6 +30,10 @@ const BY_NAME: Record<Exclude<StatementKind, 'presence'>, Kind> = {
   optOut: optIns,
   enforcement: enforcements,
   location: locations,
+  s3Tables,
+  datashare: datashares,
+  identityCenter,
+  defaultDatabase,
 };
 
 export const KINDS: readonly Kind[] = [...new Set(Object.values(BY_NAME))];

@@ -25,7 +25,7 @@ function has(location: LocationStatement | undefined, flag: LocationFlag): boole
 }
 
 /** Privileged access goes to whoever registered the location, and is not worth a gap for those who read it. */
-function isAlike(a: LocationStatement | undefined, b: LocationStatement | undefined): boolean {
+export function isAlike(a: LocationStatement | undefined, b: LocationStatement | undefined): boolean {
   const comparable = (location?: LocationStatement): LocationStatement | undefined => location && {
     kind: 'location',
     arn: location.arn,
@@ -40,7 +40,7 @@ export function mustRegisterAgain({ from, to }: LocationChange): boolean {
   return from !== undefined && to !== undefined && !isAlike(from, to) && (has(from, 'serviceLinkedRole') || has(to, 'serviceLinkedRole'));
 }
 
-async function register(session: Session, location: LocationStatement, exists: boolean): Promise<void> {
+export async function register(session: Session, location: LocationStatement, exists: boolean): Promise<void> {
   const { lakeFormation } = session.aws;
   const request = { ResourceArn: location.arn, HybridAccessEnabled: has(location, 'hybrid'), WithFederation: has(location, 'federation') };
   if (!exists) {
@@ -51,7 +51,7 @@ async function register(session: Session, location: LocationStatement, exists: b
   await lakeFormation.send(new UpdateResourceCommand({ ...request, RoleArn: location.role }));
 }
 
-async function deregister({ aws, log }: Session, arn: string): Promise<void> {
+export async function deregister({ aws, log }: Session, arn: string): Promise<void> {
   try {
     await unless(aws.lakeFormation.send(new DeregisterResourceCommand({ ResourceArn: arn })), NOT_FOUND);
   } catch (error) {

@@ -16,6 +16,8 @@ export async function listLocations(aws: Aws): Promise<LocationStatement[]> {
 }
 
 function toLocation(info: ResourceInfo): LocationStatement {
+  // A datashare is registered without a role, whichever one the service then shows.
+  if (info.RoleArn && info.ResourceArn!.includes(':datashare:')) return toLocation({ ...info, RoleArn: undefined });
   const serviceLinkedRole = info.RoleArn?.endsWith('/AWSServiceRoleForLakeFormationDataAccess');
   const flags = { hybrid: info.HybridAccessEnabled, federation: info.WithFederation, privilegedAccess: info.WithPrivilegedAccess, serviceLinkedRole };
   return normalize({

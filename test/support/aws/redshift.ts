@@ -10,7 +10,8 @@ export const redshift: Service = {
     DescribeDataShares({ DataShareArn }, context) {
       const { consumer } = datashareOf(context);
       const authorized = { ConsumerIdentifier: `DataCatalog/${context.lake.account}`, Status: 'AUTHORIZED' };
-      return { DataShares: [{ DataShareArn, DataShareAssociations: [authorized, ...consumer ? [{ ConsumerIdentifier: consumer, Status: 'ACTIVE' }] : []] }] };
+      const active = consumer ? [{ ConsumerIdentifier: consumer, Status: 'ACTIVE' }] : [];
+      return { DataShares: [{ DataShareArn, DataShareAssociations: [authorized, ...active] }] };
     },
     AssociateDataShareConsumer({ ConsumerArn }, context) {
       datashareOf(context).consumer = ConsumerArn;

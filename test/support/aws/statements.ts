@@ -34,7 +34,7 @@ function settingsOf({ settings }: LakeState): Statement {
 }
 
 function locationOf(info: ResourceInfo): Statement {
-  const serviceLinkedRole = info.RoleArn!.includes('/aws-service-role/');
+  const serviceLinkedRole = info.RoleArn?.includes('/aws-service-role/');
   const flags = { hybrid: info.HybridAccessEnabled, federation: info.WithFederation, privilegedAccess: info.WithPrivilegedAccess, serviceLinkedRole };
   const set = (Object.keys(flags) as LocationFlag[]).filter((flag) => flags[flag]);
   return { kind: 'location', arn: info.ResourceArn!, role: serviceLinkedRole ? undefined : info.RoleArn, flags: set };
@@ -62,7 +62,7 @@ function statementsOfTable(table: TableState): Statement[] {
   ];
 }
 
-function unmerged(lake: LakeState): Statement[] {
+export function unmerged(lake: LakeState): Statement[] {
   return [
     settingsOf(lake),
     ...[...lake.locations.values()].map(locationOf),

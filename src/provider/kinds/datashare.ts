@@ -1,0 +1,44 @@
+import {
+  AssociateDataShareConsumerCommand, DescribeDataSharesCommand, DisassociateDataShareConsumerCommand, RedshiftClient,
+} from '@aws-sdk/client-redshift';
+import { observeEach } from './definition';
+import type { DatashareStatement } from '../../model/statements';
+import { differs } from '../kind';
+import type { Kind, Step } from '../kind';
+import { Refusal, says, unless } from '../service/errors';
+import type { Session } from '../service/session';
+
+/** Redshift's answer for a datashare that does not exist or is not authorized for this account. */
+const NOT_SHARED = /^InvalidDataShare/;
+
+async function isAssociated({ aws, account }: Session, { datashare, consumer }: DatashareStatement): Promise<boolean> {
+  const answer = await unless(aws.client(RedshiftClient).send(new DescribeDataSharesCommand({ DataShareArn: datashare })), NOT_SHARED);
+  return (answer?.DataShares ?? []).flatMap((share) => share.DataShareAssociations ?? [])
+    .some(({ ConsumerIdentifier: id, Status }) => Status === 'ACTIVE' && (id === consumer || id === `DataCatalog/${account}`));
+}
+
+async function associate(session: Session, statement: DatashareStatement): Promise<void> {
+  const { datashare, consumer } = statement;
+  try {
+    await session.aws.client(RedshiftClient).send(new AssociateDataShareConsumerCommand({ DataShareArn: datashare, ConsumerArn: consumer }));
+  } catch (error) {
+    if (!says(error, NOT_SHARED)) throw error;
+    if (await isAssociated(session, statement)) return;
+    throw new Refusal(`Could not associate ${datashare}. Its producer must first run GRANT USAGE ON DATASHARE … TO ACCOUNT '${session.account}' `
+      + `VIA DATA CATALOG, and authorize the consumer DataCatalog/${session.account}. The service said: ${(error as Error).message}`);
+  }
+}
+
+async function disassociate({ aws }: Session, { datashare, consumer }: DatashareStatement): Promise<void> {
+  const command = new DisassociateDataShareConsumerCommand({ DataShareArn: datashare, ConsumerArn: consumer });
+  await unless(aws.client(RedshiftClient).send(command), NOT_SHARED);
+}
+
+export const datashares: Kind<DatashareStatement> = {
+  observe: (probes, session) => observeEach(probes, async (atom) => (await isAssociated(session, atom) ? atom : undefined)),
+  // Whoever associated it before us may still depend on it.
+  afterWithdrawal: ({ found }) => found,
+  plan: (changes) => changes.filter(differs).map(({ subject, to }): Step => (to
+    ? { phase: 'accept', verb: 'apply', statement: to, run: (session) => associate(session, to) }
+    : { phase: 'undefine', verb: 'remove', statement: subject, run: (session) => disassociate(session, subject) })),
+};

@@ -1,0 +1,29 @@
+import { CreateDatabaseCommand, DeleteDatabaseCommand } from '@aws-sdk/client-glue';
+import { observeEach } from './definition';
+import type { DefaultDatabaseStatement } from '../../model/statements';
+import { DEFAULT_DATABASE } from '../../model/targets';
+import { differs } from '../kind';
+import type { Kind, Step } from '../kind';
+import { getDatabase, listTables } from '../service/catalog';
+import { ALREADY_EXISTS, NOT_FOUND, unless } from '../service/errors';
+import type { Session } from '../service/session';
+
+async function create({ aws }: Session): Promise<void> {
+  await unless(aws.glue.send(new CreateDatabaseCommand({ DatabaseInput: { Name: DEFAULT_DATABASE } })), ALREADY_EXISTS);
+}
+
+async function deleteIfEmpty({ aws, account, log }: Session): Promise<void> {
+  const tables = await listTables(aws, { catalog: account, database: DEFAULT_DATABASE });
+  if (tables.length > 0) log(`Keeping the database '${DEFAULT_DATABASE}', since it has tables now`);
+  else await unless(aws.glue.send(new DeleteDatabaseCommand({ Name: DEFAULT_DATABASE })), NOT_FOUND);
+}
+
+/** The whole account's engines use it, so only the rollback of the deploy that made it deletes it. */
+export const defaultDatabase: Kind<DefaultDatabaseStatement> = {
+  observe: (probes, { aws, account }) => observeEach(probes, async (atom) => (
+    await getDatabase(aws, { catalog: account, database: DEFAULT_DATABASE }) && atom)),
+  afterWithdrawal: () => 'stays',
+  plan: (changes) => changes.filter(differs).map(({ subject, to }): Step => (to
+    ? { phase: 'accept', verb: 'apply', statement: to, run: create }
+    : { phase: 'undefine', verb: 'remove', statement: subject, run: deleteIfEmpty })),
+};

@@ -1,0 +1,58 @@
+import {
+  CreateLakeFormationIdentityCenterConfigurationCommand as CreateCommand,
+  DeleteLakeFormationIdentityCenterConfigurationCommand as DeleteCommand,
+  DescribeLakeFormationIdentityCenterConfigurationCommand as DescribeCommand,
+  UpdateLakeFormationIdentityCenterConfigurationCommand as UpdateCommand,
+} from '@aws-sdk/client-lakeformation';
+import type { DescribeLakeFormationIdentityCenterConfigurationResponse as Configuration } from '@aws-sdk/client-lakeformation';
+import { observeEach } from './definition';
+import { normalize } from '../../model/merge';
+import type { IdentityCenterStatement } from '../../model/statements';
+import { differs } from '../kind';
+import type { Kind, Step } from '../kind';
+import { ALREADY_EXISTS, NOT_FOUND, Refusal, unless } from '../service/errors';
+import type { Session } from '../service/session';
+
+function getConfiguration({ aws }: Session): Promise<Configuration | undefined> {
+  return unless(aws.lakeFormation.send(new DescribeCommand({})), NOT_FOUND);
+}
+
+async function read(session: Session): Promise<IdentityCenterStatement | undefined> {
+  const { InstanceArn: instance, ExternalFiltering: filtering } = await getConfiguration(session) ?? {};
+  const applications = filtering?.Status === 'ENABLED' ? filtering.AuthorizedTargets ?? [] : [];
+  return instance === undefined ? undefined : normalize({ kind: 'identityCenter', instance, applications });
+}
+
+async function connect(session: Session, { instance, applications }: IdentityCenterStatement): Promise<void> {
+  const { lakeFormation } = session.aws;
+  const filters = applications.length > 0;
+  const ExternalFiltering = { Status: filters ? 'ENABLED' as const : 'DISABLED' as const, AuthorizedTargets: [...applications] };
+  const existing = await getConfiguration(session);
+  // AWS says that an update keeps the recipients that it omits, but not the service integrations.
+  if (existing) await lakeFormation.send(new UpdateCommand({ ExternalFiltering, ServiceIntegrations: existing.ServiceIntegrations }));
+  else await unless(lakeFormation.send(new CreateCommand({ InstanceArn: instance, ...filters && { ExternalFiltering } })), ALREADY_EXISTS);
+}
+
+async function disconnect({ aws }: Session): Promise<void> {
+  await unless(aws.lakeFormation.send(new DeleteCommand({})), NOT_FOUND);
+}
+
+export const identityCenter: Kind<IdentityCenterStatement> = {
+  observe: (probes, session) => observeEach(probes, () => read(session)),
+
+  combine: (claims, found) => (claims.every(({ instance }) => instance === claims[0].instance)
+    ? normalize({ ...claims[0], applications: [...claims, ...found ? [found] : []].flatMap(({ applications }) => applications) })
+    : undefined),
+
+  afterWithdrawal: ({ found }) => found,
+
+  async check([{ from, to }]) {
+    if (!from || !to || from.instance === to.instance) return;
+    throw new Refusal(`Lake Formation is connected to ${from.instance}, and the stack declares ${to.instance}. Changing it would cut off all users `
+      + 'of the first. Declare that instance, or remove the connection in a deploy of its own first.');
+  },
+
+  plan: (changes) => changes.filter(differs).map(({ subject, to }): Step => (to
+    ? { phase: 'accept', verb: 'apply', statement: to, run: (session) => connect(session, to) }
+    : { phase: 'undefine', verb: 'remove', statement: subject, run: disconnect })),
+};

@@ -1,0 +1,153 @@
+import { CreateCatalogCommand, DeleteCatalogCommand, GetCatalogCommand, GetCatalogsCommand, UpdateCatalogCommand } from '@aws-sdk/client-glue';
+import type { Catalog, CatalogInput } from '@aws-sdk/client-glue';
+import { observeEach } from './definition';
+import { deregister, isAlike, register } from './location';
+import { normalize } from '../../model/merge';
+import { shortList } from '../../model/near-miss';
+import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
+import type { LocationStatement, S3TablesFlag, S3TablesStatement } from '../../model/statements';
+import { S3_TABLES_CATALOG } from '../../model/targets';
+import { same } from '../kind';
+import type { Change, Kind, Step } from '../kind';
+import { ALREADY_EXISTS, NOT_FOUND, Refusal, unless } from '../service/errors';
+import { principalExists } from '../service/identities';
+import { getLocation } from '../service/locations';
+import type { Session } from '../service/session';
+
+const CONNECTION = 'aws:s3tables';
+
+/** What we change of the catalog. The lists are what IAMAllowedPrincipals holds on its databases and tables. */
+interface CatalogState {
+  readonly onDatabases: readonly string[];
+  readonly onTables: readonly string[];
+  readonly fullTableAccess: 'True' | 'False';
+}
+
+/** A claim, or what the account has or should have, which only the last two fields say. */
+interface Atom extends S3TablesStatement {
+  readonly registration?: LocationStatement;
+  readonly mounted?: CatalogState;
+}
+
+function stateOf({ buckets }: Atom, registration: LocationStatement | undefined, mounted: CatalogState | undefined): Atom | undefined {
+  return (registration ?? mounted) && normalize<Atom>({ kind: 's3Tables', buckets, role: '', flags: [], registration, mounted });
+}
+
+function toState(catalog: Catalog): CatalogState {
+  const [onDatabases, onTables] = [catalog.CreateDatabaseDefaultPermissions, catalog.CreateTableDefaultPermissions]
+    .map((defaults) => (defaults ?? []).flatMap(({ Permissions }) => Permissions ?? []));
+  return { onDatabases, onTables, fullTableAccess: catalog.AllowFullTableExternalDataAccess ?? 'False' };
+}
+
+function isOpen(state: CatalogState | undefined): boolean {
+  return state !== undefined && state.onDatabases.length + state.onTables.length > 0;
+}
+
+function idOf({ account }: Session): string {
+  return `${account}:${S3_TABLES_CATALOG}`;
+}
+
+async function getCatalog(session: Session): Promise<Catalog | undefined> {
+  return (await unless(session.aws.glue.send(new GetCatalogCommand({ CatalogId: idOf(session) })), NOT_FOUND))?.Catalog;
+}
+
+async function read(session: Session, atom: Atom): Promise<Atom | undefined> {
+  const catalog = await getCatalog(session);
+  return stateOf(atom, await getLocation(session.aws, atom.buckets), catalog && toState(catalog));
+}
+
+async function mount(session: Session, buckets: string, { onDatabases, onTables, fullTableAccess }: CatalogState): Promise<void> {
+  const existing = await getCatalog(session);
+  const defaults = (Permissions: readonly string[]): CatalogInput['CreateTableDefaultPermissions'] => (
+    Permissions.length > 0 ? [{ Principal: { DataLakePrincipalIdentifier: IAM_ALLOWED_PRINCIPALS }, Permissions: Permissions as ['ALL'] }] : []);
+  const input: CatalogInput = {
+    Description: existing?.Description,
+    Parameters: existing?.Parameters,
+    FederatedCatalog: { Identifier: existing?.FederatedCatalog?.Identifier ?? buckets, ConnectionName: CONNECTION },
+    CreateDatabaseDefaultPermissions: defaults(onDatabases),
+    CreateTableDefaultPermissions: defaults(onTables),
+    AllowFullTableExternalDataAccess: fullTableAccess,
+  };
+  if (!existing) {
+    await unless(session.aws.glue.send(new CreateCatalogCommand({ Name: S3_TABLES_CATALOG, CatalogInput: input })), ALREADY_EXISTS);
+    return;
+  }
+  // AWS's way back to IAM mode, which only a rollback takes.
+  const reopens = isOpen({ onDatabases, onTables, fullTableAccess }) && !isOpen(toState(existing));
+  const CatalogInput: CatalogInput = { ...input, OverwriteChildResourcePermissionsWithDefault: reopens ? 'Accept' : undefined };
+  await session.aws.glue.send(new UpdateCatalogCommand({ CatalogId: idOf(session), CatalogInput }));
+}
+
+/** The catalog is only a view of the table buckets: deleting it deletes no namespace or table. */
+async function unmount(session: Session): Promise<void> {
+  await unless(session.aws.glue.send(new DeleteCatalogCommand({ CatalogId: idOf(session) })), NOT_FOUND);
+}
+
+async function changeRegistration(session: Session, { subject, from, to, claims }: Change<Atom>): Promise<void> {
+  const wanted = to?.registration;
+  // A registration that we found cannot go back to a role that has been deleted since.
+  const isOrphaned = claims.length === 0 && wanted?.role !== undefined && await principalExists(session, wanted.role) === false;
+  if (!wanted || isOrphaned) await deregister(session, subject.buckets);
+  else await register(session, wanted, from?.registration !== undefined);
+}
+
+/** The catalog is never open to IAM while the buckets are registered, when anyone who may call GetDataAccess could read them. */
+async function apply(session: Session, change: Change<Atom>): Promise<void> {
+  const { subject: { buckets }, from, to } = change;
+  const changesCatalog = !same(stateOf(change.subject, undefined, from?.mounted), stateOf(change.subject, undefined, to?.mounted));
+  if (changesCatalog && !to?.mounted) await unmount(session);
+  // AWS documents only registering first, so the service may insist on that.
+  if (isOpen(from?.mounted) && to?.mounted && !isOpen(to.mounted)) await unless(mount(session, buckets, to.mounted), /not registered/);
+  if (!isAlike(from?.registration, to?.registration)) await changeRegistration(session, change);
+  if (changesCatalog && to?.mounted) await mount(session, buckets, to.mounted);
+}
+
+function anyHas(claims: readonly Atom[], flag: S3TablesFlag): boolean {
+  return claims.some(({ flags }) => flags.includes(flag));
+}
+
+/** The catalogs of table buckets that are in IAM mode. One bucket can be mounted alone, under any name. */
+async function catalogsInIamMode({ aws }: Session): Promise<string[]> {
+  const names: string[] = [];
+  let NextToken: string | undefined;
+  do {
+    const page = await aws.glue.send(new GetCatalogsCommand({ NextToken }));
+    const open = page.CatalogList!.filter((catalog) => catalog.FederatedCatalog?.ConnectionName === CONNECTION && isOpen(toState(catalog)));
+    names.push(...open.map(({ Name }) => Name!));
+    ({ NextToken } = page);
+  } while (NextToken);
+  return names;
+}
+
+export const s3Tables: Kind<Atom> = {
+  observe: (probes, session) => observeEach(probes, (atom) => read(session, atom)),
+
+  combine(claims, found) {
+    // Key policies may name the role that was found, so readers could lose tables with it.
+    const chosen = claims.filter(({ flags }) => flags.includes('replaceRole'));
+    const foundRole = found?.registration?.role;
+    const roles = chosen.length === 0 && foundRole ? [foundRole] : (chosen.length > 0 ? chosen : claims).map(({ role }) => role);
+    if (roles.some((role) => role !== roles[0])) return undefined;
+    const registration: LocationStatement = { kind: 'location', arn: claims[0].buckets, role: roles[0], flags: ['federation', 'privilegedAccess'] };
+    const fullTableAccess = anyHas(claims, 'fullTableAccess') ? 'True' : found?.mounted?.fullTableAccess ?? 'False';
+    return stateOf(claims[0], registration, { onDatabases: [], onTables: [], fullTableAccess });
+  },
+
+  // The catalog stays, and stays closed: its tags and grants would go with it.
+  afterWithdrawal: ({ claim, found }) => (
+    stateOf(claim, found?.registration, { onDatabases: [], onTables: [], fullTableAccess: found?.mounted?.fullTableAccess ?? 'False' })),
+
+  async check([{ from, claims }], _, session) {
+    if (claims.length === 0 || anyHas(claims, 'endIamAccess')) return;
+    const inIamMode = isOpen(from?.mounted) || from?.registration?.flags.includes('hybrid');
+    const open = inIamMode ? [S3_TABLES_CATALOG] : from?.registration ? [] : await catalogsInIamMode(session);
+    if (open.length === 0) return;
+    throw new Refusal(`The catalog ${shortList(open)} lets readers in by IAM alone, and putting the table buckets under Lake Formation would cut `
+      + 'them '
+      + 'all off. Nothing was changed. Use S3TablesCatalog.fromAccount() to leave it so while you declare their grants, and then set endIamAccess.');
+  },
+
+  plan: (changes) => changes.filter(({ from, to }) => !same(from, to)).map((change): Step => ({
+    phase: 'register', verb: change.claims.length > 0 ? 'apply' : 'remove', statement: change.subject, run: (session) => apply(session, change),
+  })),
+};
