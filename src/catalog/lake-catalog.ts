@@ -5,8 +5,9 @@ import { LakeDatabase } from './lake-database';
 import type { LakeGrant } from '../lake/lake-grant';
 import { childFor, LakeResource, partOf } from '../lake/lake-resource';
 import type { GrantOptions } from '../lake/lake-resource';
-import { glueArns } from '../lake/private/iam-actions';
+import { glueArns, toCreateTables } from '../lake/private/iam-actions';
 import type { CatalogTarget } from '../model/targets';
+import type { Allowance } from '../synthesis/declaration';
 
 /** A Data Catalog: an account's default one, or one nested in it, such as a table bucket. */
 export class LakeCatalog extends LakeResource {
@@ -48,4 +49,16 @@ export class LakeCatalog extends LakeResource {
     const iam = [{ actions: ['glue:CreateDatabase', 'glue:GetDatabase'], resources }];
     return this._grant(grantee, [{ target: this._target, permissions: ['CREATE_DATABASE'], iam }], options);
   }
+
+  /** Grants SUPER_USER on a nested catalog: everything on its databases and tables, with the right to grant it, and the IAM actions to use them. */
+  public grantSuperUser(grantee: IGrantable, options?: GrantOptions): LakeGrant {
+    const scope = { region: Stack.of(this).region, catalog: this.catalogId };
+    return this._grant(grantee, [{ target: this._target, permissions: ['SUPER_USER'], iam: toCreateTables(scope).map(withChildCatalogs) }], options);
+  }
+}
+
+/** A catalog such as `s3tablescatalog` holds catalogs, whose databases the other wildcards already match. */
+function withChildCatalogs({ actions, resources }: Allowance): Allowance {
+  const innermost = resources.filter((arn) => arn.includes(':catalog/')).slice(-1);
+  return { actions, resources: [...resources, ...innermost.map((arn) => `${arn}/*`)] };
 }

@@ -34,6 +34,8 @@ export interface IamNeeds {
 export interface Allowance {
   readonly actions: readonly string[];
   readonly resources: readonly string[];
+  /** The reason for a wildcard in `resources`, where it is not that of a data grant. */
+  readonly why?: string;
 }
 
 /** What synthesis needs of a `DataLake`. */

@@ -54,7 +54,7 @@ function documentOf(allowances: readonly Allowance[]): object {
 }
 
 /** The CDK reports a statement as added even to a role that it cannot change. */
-function takesPolicy(identity: IRole | IUser, principal: string, stack: Stack): boolean {
+export function takesPolicy(identity: IRole | IUser, principal: string, stack: Stack): boolean {
   if (/:role\/(aws-reserved|aws-service-role)\//.test(principal)) return false;
   const account = parsePrincipal(principal)?.account;
   if (account !== undefined && /^\d+$/.test(account) && /^\d+$/.test(stack.account) && account !== stack.account) return false;
@@ -78,6 +78,7 @@ function attach(stack: Stack, account: Account, { identity, principal, entries }
       + `takes ${MOST_MANAGED_POLICIES}. Grant by tag, or pass role.withoutPolicyUpdates() and write its policy yourself.`);
   }
 
+  const reasons = new Map(entries.flatMap(({ declaration }) => declaration.iam!.allow).map(({ actions, why }) => [keyOf(actions), why]));
   for (const [i, part] of (parts ?? [allowances]).entries()) {
     const restored = mapStrings(part, (text) => account.placeholders.restore(text));
     const properties = { policyDocument: documentOf(restored), ...holder };
@@ -86,7 +87,7 @@ function attach(stack: Stack, account: Account, { identity, principal, entries }
     const policy = output.keep(parts
       ? new CfnManagedPolicy(governanceScope(stack), `${id}Part${i + 1}`, properties)
       : new CfnPolicy(governanceScope(stack), id, { ...properties, policyName }));
-    acknowledgeWildcards(policy, restored.flatMap(({ resources }) => resources), WILDCARD_REASON);
+    for (const { actions, resources } of restored) acknowledgeWildcards(policy, resources, reasons.get(keyOf(actions)) ?? WILDCARD_REASON);
     for (const follower of entries.flatMap(({ followers }) => followers)) output.wait(follower, Stack.isStack(follower) ? stack : policy);
   }
 }

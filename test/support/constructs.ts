@@ -88,6 +88,11 @@ export function policyOf(stack: cdk.Stack, roleName: string): { Action: string[]
     .map((statement) => ({ ...statement, Action: [statement.Action].flat(), Resource: [statement.Resource].flat() }));
 }
 
+/** What a role's attached policies allow an action on. */
+export function resourcesAllowed(stack: cdk.Stack, roleName: string, action: string) {
+  return policyOf(stack, roleName).filter(({ Action }) => Action.includes(action)).flatMap(({ Resource }) => Resource);
+}
+
 /** Whether a resource waits for another, at any distance. Both are named by the start of their logical id. */
 export function waitsFor(stack: cdk.Stack, from: string, to: string) {
   const resources = templateOf(stack).Resources;
