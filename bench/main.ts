@@ -1,6 +1,7 @@
 import * as os from 'node:os';
 import { analysis } from './analysis';
 import { live } from './live';
+import { report } from './report';
 import { synth } from './synth';
 import { suggest } from '../src/model/near-miss';
 
@@ -9,6 +10,7 @@ const BENCHMARKS = new Map<string, () => string | Promise<string>>([
   ['synth', synth],
   ['analysis', analysis],
   ['live', live],
+  ['report', report],
 ]);
 
 async function main(names: readonly string[]): Promise<void> {

@@ -6,6 +6,7 @@ import { COMMANDS } from './command-table';
 import { commandHelp, overview } from './help';
 import { terminalLines } from './output/text';
 import { writeFile, writeStandardOutput } from './output/write';
+import { PACKAGE_ROOT } from './package-root';
 import { InputError, isInputError } from '../analysis/input-error';
 import { suggest } from '../model/near-miss';
 
@@ -57,6 +58,5 @@ function checkOutputFile(file: string, inputs: readonly string[]): void {
 }
 
 function version(): string {
-  // Both src/cli and the bundle's assets/cli lie two folders below the package.
-  return JSON.parse(fs.readFileSync(path.join(__dirname, '..', '..', 'package.json'), 'utf8')).version;
+  return JSON.parse(fs.readFileSync(path.join(PACKAGE_ROOT, 'package.json'), 'utf8')).version;
 }

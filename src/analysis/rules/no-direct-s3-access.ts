@@ -19,27 +19,30 @@ export const noDirectS3Access: Rule = {
   level: 'error',
   reason: 'Whoever can read the files of a registered location sees every column and row, whatever Lake Formation grants.',
   fix: "Remove the S3 permission and grant on the table instead. The Glue L2's grantRead adds such a permission; LakeTable's does not.",
-  *check(evidence) {
-    const { estate, evaluator } = evidence;
-    const registered = registeredStorage(evidence);
-    const mayRead = (identity: Identity): boolean => (
-      allowance(identity, READ_OBJECT) !== undefined && !isRegistrationRole(identity.principal, registered));
-    const declared = estate.lakes.flatMap(({ identities, account }) => identities.map((identity) => ({ identity, account })));
-    const readers = [...declared, ...managedReaders(evidence)].filter(({ identity }) => mayRead(identity));
-    const bucketPolicies = resourcesOfType(evidence, 'AWS::S3::BucketPolicy');
-
-    for (const storage of enforcedStorage(evidence)) {
-      const policies = bucketPolicies.filter(({ properties }) => storage.bucketArn.endsWith(`:::${properties.Bucket}`));
-      // An identity's own policy opens only the buckets of its account.
-      const own = readers.filter(({ account }) => account === (storage.bucket?.account ?? storage.lake.account)).map(({ identity }) => identity);
-      for (const identity of [...own, ...policies.flatMap((policy) => grantees(policy.properties.PolicyDocument, policy)).filter(mayRead)]) {
-        const statement = readOf(identity, storage);
-        if (!statement || policies.some((policy) => deniesReads(policy, storage.path, identity.principal))) continue;
-        yield allowed(evaluator, identity, statement, `${READ_OBJECT} in the registered location ${storage.path}`);
-      }
-    }
-  },
+  check: (evidence) => Array.from(directReads(evidence), ({ identity, statement, storage }) => (
+    allowed(evidence.evaluator, identity, statement, `${READ_OBJECT} in the registered location ${storage.path}`))),
 };
+
+/** Who reads a registered location without Lake Formation, and by which statement. */
+export function* directReads(evidence: Evidence): Iterable<{ identity: Identity; statement: IamStatement; storage: Storage }> {
+  const registered = registeredStorage(evidence);
+  const mayRead = (identity: Identity): boolean => (
+    allowance(identity, READ_OBJECT) !== undefined && !isRegistrationRole(identity.principal, registered));
+  const declared = evidence.estate.lakes.flatMap(({ identities, account }) => identities.map((identity) => ({ identity, account })));
+  const readers = [...declared, ...managedReaders(evidence)].filter(({ identity }) => mayRead(identity));
+  const bucketPolicies = resourcesOfType(evidence, 'AWS::S3::BucketPolicy');
+
+  for (const storage of enforcedStorage(evidence)) {
+    const policies = bucketPolicies.filter(({ properties }) => storage.bucketArn.endsWith(`:::${properties.Bucket}`));
+    // An identity's own policy opens only the buckets of its account.
+    const own = readers.filter(({ account }) => account === (storage.bucket?.account ?? storage.lake.account)).map(({ identity }) => identity);
+    for (const identity of [...own, ...policies.flatMap((policy) => grantees(policy.properties.PolicyDocument, policy)).filter(mayRead)]) {
+      const statement = readOf(identity, storage);
+      if (!statement || policies.some((policy) => deniesReads(policy, storage.path, identity.principal))) continue;
+      yield { identity, statement, storage };
+    }
+  }
+}
 
 /** A statement that allows reading some object under the path. */
 function readOf(identity: Identity, { path, bucketArn }: Storage): IamStatement | undefined {

@@ -1,0 +1,46 @@
+import { columnLabel, databaseLabel, tableLabel } from './names';
+import type { Report } from './report';
+import { capitalized, columnsInWords, expressionInWords, listOf, rights, rowsInWords } from './words';
+import type { Cells, Change } from '../../analysis/diff/types';
+import { OTHER } from '../../analysis/evaluate/types';
+import { describeTarget } from '../../model/describe';
+import type { Target } from '../../model/targets';
+
+/** Gains first, and among them those of data in tables that exist. */
+export function changesInOrder({ content }: Report): Change[] {
+  const rank = ({ effect, cells, target }: Change): number => (
+    (effect === 'gain' ? 0 : 3) + (!cells ? 2 : Number('table' in target && target.table === OTHER)));
+  return [...content.comparison?.changes ?? []].sort((a, b) => rank(a) - rank(b));
+}
+
+export function effectInWords({ effect, certain }: Change): string {
+  if (effect === 'gain') return certain ? 'Gains' : 'May gain';
+  return certain ? 'Loses' : 'May lose';
+}
+
+export function targetInWords(target: Target): string {
+  switch (target.kind) {
+    case 'table': return tableLabel(target);
+    case 'database': return `Database ${databaseLabel(target)}`;
+    case 'catalog': return 'The whole catalog';
+    case 'location': return `The files in ${target.arn.replace(/^arn:[^:]*:s3:::/, '')}`;
+    case 'tag': return `The tag ${expressionInWords([target])}`;
+    default: return capitalized(describeTarget(target));
+  }
+}
+
+/** The right that is gained or lost: `Read email, in all rows; add data`. */
+export function changeInWords({ effect, cells, permissions, grantable }: Change): string {
+  const others = permissions.filter((permission) => !cells || (permission !== 'SELECT' && permission !== 'DESCRIBE'));
+  return capitalized([
+    cells && cellsInWords(cells, effect),
+    listOf(rights(others)),
+    grantable.length > 0 && `let others ${listOf(rights(grantable))}`,
+  ].filter(Boolean).join('; '));
+}
+
+function cellsInWords({ columns, others, rowsBefore, rowsAfter }: Cells, effect: Change['effect']): string {
+  const which = columns.includes(OTHER) || others.length === 0 ? columnsInWords(columns, [...columns, ...others]) : listOf(columns.map(columnLabel));
+  if (rowsBefore === undefined || rowsAfter === undefined) return `read ${which}, in ${rowsInWords((rowsBefore ?? rowsAfter)!)}`;
+  return `read ${effect === 'gain' ? 'more' : 'some'} rows of ${which} (before: ${rowsInWords(rowsBefore)}; now: ${rowsInWords(rowsAfter)})`;
+}
