@@ -1,7 +1,9 @@
 import { Stack, Validations } from 'aws-cdk-lib';
 import type { CfnResource, IPolicyValidationContext, PolicyValidationPluginReport } from 'aws-cdk-lib';
-import { NagMessageLevel, NagPack } from 'cdk-nag';
 import type { NagPackProps } from 'cdk-nag';
+// Not from the package's index, which would load all its rules into every synthesis.
+import { NagPack } from 'cdk-nag/lib/nag-pack';
+import { NagMessageLevel } from 'cdk-nag/lib/nag-rules';
 import type { IConstruct } from 'constructs';
 import { appOf, readApp } from './private/synthesized';
 import { describeOrigin, resourceKey } from '../analysis/origin';

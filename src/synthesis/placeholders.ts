@@ -3,10 +3,10 @@ import type { IResolvable, IResolveContext, IPostProcessor } from 'aws-cdk-lib';
 import type { CfnDatabase, CfnTable } from 'aws-cdk-lib/aws-glue';
 import type { CfnRole, CfnUser } from 'aws-cdk-lib/aws-iam';
 import type { CfnBucket } from 'aws-cdk-lib/aws-s3';
-import { RegionInfo } from 'aws-cdk-lib/region-info';
 import type { IConstruct } from 'constructs';
 import { digest, environmentOf, known } from './environment';
 import { getOrCreate } from '../model/collections';
+import { partitionOf } from '../model/partitions';
 
 /** A string without tokens. */
 export interface Spelling {
@@ -42,7 +42,7 @@ export class Placeholders {
     this.pseudo = new Map([
       ['AWS::AccountId', known(stack.account) ?? this.define('AWS::AccountId', Aws.ACCOUNT_ID)],
       ['AWS::Region', region ?? this.define('AWS::Region', Aws.REGION)],
-      ['AWS::Partition', (region && RegionInfo.get(region).partition) ?? this.define('AWS::Partition', Aws.PARTITION)],
+      ['AWS::Partition', region ? partitionOf(region).partition : this.define('AWS::Partition', Aws.PARTITION)],
     ]);
   }
 

@@ -1,8 +1,7 @@
 import * as path from 'node:path';
-import { Aws, Fn } from 'aws-cdk-lib';
-import type { Stack } from 'aws-cdk-lib';
+import { AssetStaging, Aws, Fn } from 'aws-cdk-lib';
+import type { FileAssetLocation, Stack } from 'aws-cdk-lib';
 import { CfnFunction, CfnPermission, Runtime } from 'aws-cdk-lib/aws-lambda';
-import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { Construct } from 'constructs';
 import type { Lake, ProviderResources } from './declaration';
 import { governanceScope, topLevelStack } from './environment';
@@ -16,9 +15,13 @@ export function handlerFolder(name: string): string {
   return path.join(__dirname, '..', '..', 'assets', name);
 }
 
-export function providerCode(stack: Stack): Asset {
+/** Not the `Asset` construct, whose bucket loads more of the CDK than all the rest of a small synthesis. */
+export function providerCode(stack: Stack): FileAssetLocation {
   const scope = governanceScope(stack);
-  return scope.node.tryFindChild('ProviderCode') as Asset | undefined ?? new Asset(scope, 'ProviderCode', { path: handlerFolder('provider') });
+  const staging = scope.node.tryFindChild('Code') as AssetStaging | undefined
+    ?? new AssetStaging(scope, 'Code', { sourcePath: handlerFolder('provider') });
+  const { assetHash: sourceHash, packaging } = staging;
+  return stack.synthesizer.addFileAsset({ sourceHash, packaging, fileName: staging.relativeStagedPath(stack), displayName: 'Lake Formation provider' });
 }
 
 /** The lake's shared resources as a stack reaches them. A literal import crosses Stages and apps, and keeps the lake from going first. */
@@ -43,7 +46,7 @@ export class ProviderFunction extends Construct {
     const code = providerCode(stack);
     const handler = new CfnFunction(this, 'Resource', {
       description: 'Applies the Lake Formation statements of this stack',
-      code: { s3Bucket: code.s3BucketName, s3Key: code.s3ObjectKey },
+      code: { s3Bucket: code.bucketName, s3Key: code.objectKey },
       handler: 'index.handler',
       runtime: HANDLER_RUNTIME.name,
       role: roleArn,

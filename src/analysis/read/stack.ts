@@ -11,23 +11,13 @@ import { asList, asText, field, isFields, TemplateFault } from './values';
 import type { Fields } from './values';
 import { getOrCreate } from '../../model/collections';
 import { suggest } from '../../model/near-miss';
+import { partitionOf } from '../../model/partitions';
 import { InputError } from '../input-error';
 
 const LANGUAGE_EXTENSIONS = 'AWS::LanguageExtensions';
 
 /** AWS's own transforms, which add nothing that Lake Formation knows of. */
 const HARMLESS_TRANSFORM = /^AWS::(?:LanguageExtensions$|Serverless-|SecretsManager-|CodeDeployBlueGreen$)/;
-
-const PARTITIONS: ReadonlyArray<readonly [regionPrefix: string, partition: string, urlSuffix: string]> = [
-  ['cn-', 'aws-cn', 'amazonaws.com.cn'],
-  ['us-gov-', 'aws-us-gov', 'amazonaws.com'],
-  ['us-iso-', 'aws-iso', 'c2s.ic.gov'],
-  ['us-isob-', 'aws-iso-b', 'sc2s.sgov.gov'],
-  ['us-isof-', 'aws-iso-f', 'csp.hci.ic.gov'],
-  ['eu-isoe-', 'aws-iso-e', 'cloud.adc-e.uk'],
-  ['eusc-', 'aws-eusc', 'amazonaws.eu'],
-  ['', 'aws', 'amazonaws.com'],
-];
 
 export interface Placement {
   readonly name: string;
@@ -60,7 +50,7 @@ export class Stack {
   constructor(public readonly deployment: Deployment, public readonly source: TemplateSource, { name, account, region, parent }: Placement) {
     if (!isFields(source.template)) throw new InputError(`${source.file}: a template must be an object with Resources.`);
     [this.name, this.account, this.region, this.parent] = [name, account, region, parent];
-    [, this.partition, this.urlSuffix] = PARTITIONS.find(([prefix]) => region.startsWith(prefix))!;
+    ({ partition: this.partition, urlSuffix: this.urlSuffix } = partitionOf(region));
     this.template = source.template;
     this.placeholders = deployment.placeholders;
     this.conditions = new Conditions(this, () => this.section('Conditions'));

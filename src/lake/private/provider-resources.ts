@@ -32,7 +32,7 @@ export function createProviderResources(stack: Stack, givenRole?: IRole): Provid
     account: stack.account,
     ledgerArn: ledger.attrArn,
     logGroupArn: logGroup.attrArn,
-    assetBucketArn: `arn:${Aws.PARTITION}:s3:::${providerCode(stack).s3BucketName}`,
+    assetBucketArn: `arn:${Aws.PARTITION}:s3:::${providerCode(stack).bucketName}`,
   });
   const document = new PolicyDocument({
     statements: statements.map(({ actions, resources, conditions }) => new PolicyStatement({ actions, resources, conditions })),

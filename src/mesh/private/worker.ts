@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { Duration, FileAssetPackaging, RemovalPolicy, Stack, Stage } from 'aws-cdk-lib';
+import type { CfnResource } from 'aws-cdk-lib';
 import { Rule, RuleTargetInput, Schedule } from 'aws-cdk-lib/aws-events';
 import type { EventPattern, IEventBus } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction, SqsQueue } from 'aws-cdk-lib/aws-events-targets';
@@ -64,6 +65,8 @@ export class Worker extends Construct {
       logGroup,
       deadLetterQueue,
     });
+    // The CDK has every function depend on its role, which cfn-lint calls redundant.
+    (this.handler.node.defaultChild as CfnResource).addMetadata('cfn-lint', { config: { ignore_checks: ['W3005'] } });
     // Apart from the role's own policy, which the function waits for.
     const invokeItself = new Policy(this, 'InvokeItself', {
       roles: [role],
