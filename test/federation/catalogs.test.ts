@@ -216,6 +216,11 @@ describe('the example of all catalogs', () => {
     expect(unknown).toEqual([]);
   });
 
+  test('has its integrations listed by lakegov import, which writes no code for them', async () => {
+    const { stdout } = await lakegov('import', example().synth().directory);
+    for (const construct of ['S3TablesCatalog', 'RedshiftDatashare']) expect(stdout.slice(0, stdout.indexOf('import * as'))).toContain(construct);
+  });
+
   test('deploys in the order that the service needs, and leaves only its protections behind', async () => {
     const aws = new FakeAws();
     const account = new Console(aws);

@@ -68,6 +68,13 @@ function inForce(declared: readonly Declared[]): Declared[] {
   });
 }
 
+const DECLARED_BY: Partial<Record<Statement['kind'], string>> = {
+  s3Tables: 'an S3TablesCatalog',
+  datashare: 'a RedshiftDatashare',
+  identityCenter: 'an IdentityCenterConnection',
+  defaultDatabase: 'the engine that needs it',
+};
+
 /** Why the constructs cannot declare a statement, or would fail synth on it. */
 function refusal(statement: Statement, account: string): string | undefined {
   let hasTokenText = false;
@@ -77,6 +84,7 @@ function refusal(statement: Statement, account: string): string | undefined {
   });
   if (hasTokenText) return 'it holds text that the CDK would take for a token.';
   if (statement.kind === 'invitation') return 'accepting a share is done once, and stays.';
+  if (DECLARED_BY[statement.kind]) return `keep it where it is, or declare it with ${DECLARED_BY[statement.kind]}.`;
   if (statement.kind === 'optOut') return 'removing an opt-in is done once, and stays.';
   if (statement.kind === 'optIn' && statement.condition !== undefined && parsePrincipal(statement.principal)?.kind !== 'allInAccount') {
     return "only an account's principals as a whole can have an attribute condition.";
