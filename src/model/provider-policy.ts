@@ -22,7 +22,7 @@ const LAKE_FORMATION_CALLS = [
   'BatchGrantPermissions', 'BatchRevokePermissions', 'GrantPermissions', 'RevokePermissions', 'ListPermissions',
   'CreateDataCellsFilter', 'GetDataCellsFilter', 'UpdateDataCellsFilter', 'DeleteDataCellsFilter',
   'CreateLFTag', 'GetLFTag', 'UpdateLFTag', 'DeleteLFTag',
-  'CreateLFTagExpression', 'GetLFTagExpression', 'UpdateLFTagExpression', 'DeleteLFTagExpression',
+  'CreateLFTagExpression', 'GetLFTagExpression', 'ListLFTagExpressions', 'UpdateLFTagExpression', 'DeleteLFTagExpression',
   'CreateLakeFormationOptIn', 'ListLakeFormationOptIns', 'DeleteLakeFormationOptIn',
   'GetDataLakeSettings', 'PutDataLakeSettings',
   'RegisterResource', 'RegisterResourceWithPrivilegedAccess', 'DescribeResource', 'ListResources', 'UpdateResource', 'DeregisterResource',

@@ -50,7 +50,7 @@ export async function reconcile(job: Job, progress: Progress = startOfWork()): P
     Object.assign(progress, startOfWork(), { late: true });
   }
   await runRound(job, claimant, progress);
-  await job.session.returnLoans();
+  await patiently(job.session, 'remove', () => job.session.loans[0], () => job.session.returnLoans());
   for (const [, entry] of claimant.pending()) claimant.settle(entry);
   await job.ledger.save();
 }

@@ -111,6 +111,21 @@ describe('faults', () => {
     expect(bench.console.describe('assignment', 'grant')).toEqual(['the tag level=pii on table sales.orders']);
   });
 
+  test('a deploy fails when what it granted itself cannot be given back', async () => {
+    bench.console.put(level);
+    failCalls(bench.aws, 'RevokePermissions', ERRORS.forbidden, 2);
+    expect(await stack.attempt(assign('sales.orders', { level: 'pii' }))).toMatch(/Could not remove the grant of ASSOCIATE/);
+    await stack.rollBack();
+    expect(grants()).toEqual([]);
+  });
+
+  test('tag values are added and deleted although the replies are lost', async () => {
+    await stack.deploy(level);
+    loseReply(bench.aws, (call) => call.operation === 'UpdateLFTag' && !call.error, 2);
+    await stack.deploy({ ...level, values: ['other', 'pii'] });
+    expect([...bench.console.lake.tags.get('level')!.values].sort()).toEqual(['other', 'pii']);
+  });
+
   test('a deploy that may not write at all is rolled back', async () => {
     await stack.deploy(read);
     failCalls(bench.aws, /^Batch(Grant|Revoke)/, ERRORS.forbidden, Infinity);

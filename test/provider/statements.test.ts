@@ -217,6 +217,13 @@ describe.each([['one', DEFAULT_READING], ['the other', OTHER_READING]])('under %
       expect(bench.console.statements()).toEqual(expect.arrayContaining([saved('internal'), tag('level', 'internal', 'pii', 'public')]));
     });
 
+    test("a withdrawn value stays while the console's grants or expressions name it", async () => {
+      await stack.deploy(level, tag('team', 'a'), tag('unused', 'a'));
+      bench.console.put(grant(analyst, on.tags({ level: 'pii' })), saved('public'), grant(etl, on.tags({ team: '*' })));
+      await stack.destroy();
+      expect(ofKind(bench.console.statements(), 'tag')).toEqual([tag('level', 'pii', 'public'), tag('team', 'a')]);
+    });
+
     test('a withdrawn filter stays while the console grants through it', async () => {
       await stack.deploy(filter('sales.orders', 'theirs'), filter('sales.orders', 'unused'));
       bench.console.put(grant(analyst, on.filter('sales.orders', 'theirs')));

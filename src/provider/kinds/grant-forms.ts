@@ -1,10 +1,23 @@
 import { keyOf } from '../../model/collections';
-import { mergeStatements, normalize } from '../../model/merge';
+import { mergeStatements, normalize, statementKey } from '../../model/merge';
 import type { GrantStatement } from '../../model/statements';
 import { sortedSelection, unionOfSelections } from '../../model/targets';
 import type { ColumnSelection, ColumnsTarget, DatabaseRef } from '../../model/targets';
 
 /* The forms of one grant atom differ in their columns and their grant option. */
+
+/** One permission, and for a grant on a tag one value. The grant option and the columns are part of the atom's form. */
+export function grantAtoms(grant: GrantStatement): GrantStatement[] {
+  const { target } = grant;
+  const targets = target.kind === 'tag' ? target.values.map((value) => ({ ...target, values: [value] })) : [target];
+  return targets.flatMap((one) => grant.permissions.map((permission) => ({
+    ...grant, target: one, permissions: [permission], grantable: grant.grantable.includes(permission) ? [permission] : [],
+  })));
+}
+
+export function grantKey(atom: GrantStatement): string {
+  return statementKey(atom) + keyOf(atom.permissions[0], atom.target.kind === 'tag' ? atom.target.values[0] : undefined);
+}
 
 export function columnsOf({ target }: GrantStatement): ColumnSelection {
   return target.kind === 'columns' ? sortedSelection(target.columns) : { exclude: [] };

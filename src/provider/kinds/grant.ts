@@ -1,24 +1,10 @@
-import { covers, isOnColumns, union, without } from './grant-forms';
+import { covers, grantAtoms, grantKey, isOnColumns, union, without } from './grant-forms';
 import { planGrants } from './grant-plan';
 import { checkSharePrerequisites } from './share-checks';
-import { groupBy, keyOf } from '../../model/collections';
-import { statementKey } from '../../model/merge';
+import { groupBy } from '../../model/collections';
 import type { GrantStatement } from '../../model/statements';
 import type { Kind, Probe } from '../kind';
 import { readGrants } from '../service/permissions';
-
-/** One permission, and for a grant on a tag one value. The grant option and the columns are part of the atom's form. */
-function atomsOf(grant: GrantStatement): GrantStatement[] {
-  const { target } = grant;
-  const targets = target.kind === 'tag' ? target.values.map((value) => ({ ...target, values: [value] })) : [target];
-  return targets.flatMap((one) => grant.permissions.map((permission) => ({
-    ...grant, target: one, permissions: [permission], grantable: grant.grantable.includes(permission) ? [permission] : [],
-  })));
-}
-
-function key(atom: GrantStatement): string {
-  return statementKey(atom) + keyOf(atom.permissions[0], atom.target.kind === 'tag' ? atom.target.values[0] : undefined);
-}
 
 /** Columns that someone has added to our list are theirs. The whole table is not taken so: a listing may show it for a column list. */
 function stillFound(found: GrantStatement | undefined, actual: GrantStatement, claimed: readonly GrantStatement[]): GrantStatement | undefined {
@@ -28,20 +14,20 @@ function stillFound(found: GrantStatement | undefined, actual: GrantStatement, c
 }
 
 function report(probes: readonly Probe<GrantStatement>[], listed: readonly GrantStatement[]): void {
-  const held = groupBy(listed.flatMap(atomsOf), key);
+  const held = groupBy(listed.flatMap(grantAtoms), grantKey);
   for (const probe of probes) {
     const { atom } = probe;
-    const forms = held.get(key(atom));
+    const forms = held.get(grantKey(atom));
     const actual = forms && (union(forms) ?? forms[0]);
     // ALL on a table may be listed with a SELECT on every column that was never granted.
-    const isEcho = atom.target.kind === 'columns' && actual?.target.kind === 'table' && held.has(key({ ...atom, permissions: ['ALL'] }));
+    const isEcho = atom.target.kind === 'columns' && actual?.target.kind === 'table' && held.has(grantKey({ ...atom, permissions: ['ALL'] }));
     probe.report(isEcho ? undefined : actual);
   }
 }
 
 export const grants: Kind<GrantStatement> = {
-  split: (statements) => statements.flatMap(atomsOf),
-  key,
+  split: (statements) => statements.flatMap(grantAtoms),
+  key: grantKey,
   observe: (probes, session) => readGrants(session, probes, ({ atom }) => atom.target, report),
   combine: (claims, found) => union(found ? [...claims, found] : claims),
   stillFound,

@@ -1,23 +1,37 @@
 import { CreateLFTagCommand, DeleteLFTagCommand, UpdateLFTagCommand } from '@aws-sdk/client-lakeformation';
+import { grantAtoms, grantKey } from './grant-forms';
 import { chunks, groupBy, keyOf } from '../../model/collections';
 import { LIMITS } from '../../model/limits';
 import { shortList } from '../../model/near-miss';
-import type { Statement, TagStatement } from '../../model/statements';
+import type { GrantStatement, Statement, TagStatement } from '../../model/statements';
+import { ANY_VALUE } from '../../model/targets';
 import type { TagExpression } from '../../model/targets';
 import { CONCURRENCY } from '../../model/workload';
 import type { Kind, Situation, Step } from '../kind';
 import { ALREADY_EXISTS, NOT_FOUND, NotYet, unless } from '../service/errors';
+import { grantsAboutTags } from '../service/permissions';
 import type { Session } from '../service/session';
-import { getTagValues, search } from '../service/tags';
+import { getTagValues, listExpressions, search } from '../service/tags';
 import { eachAtOnce } from '../service/timing';
 
-export async function addTagValues({ aws }: Session, key: string, values: readonly string[]): Promise<void> {
+async function update({ aws }: Session, key: string, list: 'TagValuesToAdd' | 'TagValuesToDelete', values: string[]): Promise<void> {
+  try {
+    await aws.lakeFormation.send(new UpdateLFTagCommand({ TagKey: key, [list]: values }));
+  } catch (error) {
+    // When a reply is lost the call is repeated, and may be refused because it has already had its effect.
+    const existing = await getTagValues(aws, key) ?? [];
+    if (!values.every((value) => existing.includes(value) === (list === 'TagValuesToAdd'))) throw error;
+  }
+}
+
+export async function addTagValues(session: Session, key: string, values: readonly string[]): Promise<void> {
+  const { aws } = session;
   const existing = await getTagValues(aws, key);
   const batches = chunks(values.filter((value) => !existing?.includes(value)), LIMITS.valuesInCall);
   if (!existing && !await unless(aws.lakeFormation.send(new CreateLFTagCommand({ TagKey: key, TagValues: batches.shift() })), ALREADY_EXISTS)) {
     throw new NotYet(`LF-Tag '${key}' exists but cannot be read. Check that the provider's role is a data lake admin.`, 60);
   }
-  for (const TagValuesToAdd of batches) await aws.lakeFormation.send(new UpdateLFTagCommand({ TagKey: key, TagValuesToAdd }));
+  for (const batch of batches) await update(session, key, 'TagValuesToAdd', batch);
 }
 
 /** Keeps the values that are in use: deleting one would strip it from its resources, which would then inherit another. */
@@ -34,9 +48,7 @@ export async function removeTagValues(session: Session, key: string, values: rea
     await unless(lakeFormation.send(new DeleteLFTagCommand({ TagKey: key })), NOT_FOUND);
     return;
   }
-  for (const TagValuesToDelete of chunks(unused, LIMITS.valuesInCall)) {
-    await lakeFormation.send(new UpdateLFTagCommand({ TagKey: key, TagValuesToDelete }));
-  }
+  for (const batch of chunks(unused, LIMITS.valuesInCall)) await update(session, key, 'TagValuesToDelete', batch);
 }
 
 /** Halves the list until each part is wholly unused or is one value. */
@@ -56,8 +68,35 @@ function valuesNamedBy(statement: Statement): TagExpression {
   return target.kind === 'tag' ? [target] : 'expression' in target ? target.expression : [];
 }
 
-function valuesInUse({ claimed, left }: Situation): Set<string> {
-  return new Set([...claimed, ...left].flatMap(valuesNamedBy).flatMap(({ key, values }) => values.map((value) => keyOf(key, value))));
+function valuesInUse(statements: readonly Statement[]): Set<string> {
+  return new Set(statements.flatMap(valuesNamedBy).flatMap(({ key, values }) => values.map((value) => keyOf(key, value))));
+}
+
+/** The account's grants and saved expressions that name tags, apart from our own rights and what a listing still shows of this deploy's revokes. */
+async function readUsers(session: Session, { changes }: Situation): Promise<Statement[]> {
+  const revoked = new Set(changes.flatMap(({ subject, to }) => (subject.kind === 'grant' && !to ? atomKeys(subject) : [])));
+  const self = await session.ownArn();
+  const grants = (await grantsAboutTags(session)).filter((grant) => grant.principal !== self && !atomKeys(grant).every((key) => revoked.has(key)));
+  return [...grants, ...await listExpressions(session.aws)];
+}
+
+function atomKeys(grant: GrantStatement): string[] {
+  return grantAtoms(grant).map(grantKey);
+}
+
+/** Removes the values that no statement names, in the ledger or in the account. */
+function removeUnnamed(situation: Situation): typeof removeTagValues {
+  let inUse: Set<string> | undefined;
+  return async (session, key, values) => {
+    const named = inUse ??= valuesInUse([...situation.claimed, ...situation.left, ...await readUsers(session, situation)]);
+    const unnamed = values.filter((value) => !named.has(keyOf(key, value)));
+    // A wildcard names no value, but needs the key, which goes with its last value.
+    const endsKey = named.has(keyOf(key, ANY_VALUE)) && (await getTagValues(session.aws, key))?.every((value) => unnamed.includes(value));
+    const removable = endsKey ? [] : unnamed;
+    const kept = values.filter((value) => !removable.includes(value));
+    if (kept.length > 0) session.log(`Keeping values of LF-Tag '${key}' that are still in use: ${shortList(kept)}`);
+    if (removable.length > 0) await removeTagValues(session, key, removable);
+  };
 }
 
 function stepsByKey(atoms: readonly TagStatement[], base: Pick<Step, 'phase' | 'verb'>, write: typeof addTagValues): Step[] {
@@ -80,11 +119,9 @@ export const tags: Kind<TagStatement> = {
   plan(changes, situation) {
     const added = changes.flatMap(({ from, to }) => (from ? [] : to ?? []));
     const withdrawn = changes.flatMap(({ from, to }) => (to ? [] : from ?? []));
-    const inUse = withdrawn.length > 0 ? valuesInUse(situation) : new Set();
-    const removed = withdrawn.filter(({ key, values }) => !inUse.has(keyOf(key, values[0])));
     return [
       ...stepsByKey(added, { phase: 'addValues', verb: 'apply' }, addTagValues),
-      ...stepsByKey(removed, { phase: 'removeValues', verb: 'remove' }, removeTagValues),
+      ...stepsByKey(withdrawn, { phase: 'removeValues', verb: 'remove' }, removeUnnamed(situation)),
     ];
   },
 };

@@ -66,6 +66,11 @@ async function list({ aws, account }: Session, filter: ListPermissionsRequest, m
   return grants;
 }
 
+/** The grants on tags, and by tag policy. */
+export async function grantsAboutTags(session: Session): Promise<GrantStatement[]> {
+  return [...(await list(session, { ResourceType: 'LF_TAG' }))!, ...(await list(session, { ResourceType: 'LF_TAG_POLICY' }))!];
+}
+
 /** The explicit grants on one resource. None when it does not exist. */
 export async function grantsOn(session: Session, target: Target): Promise<GrantStatement[]> {
   const resource = listedUnder(target);

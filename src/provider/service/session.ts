@@ -1,11 +1,14 @@
 import { GrantPermissionsCommand, RevokePermissionsCommand } from '@aws-sdk/client-lakeformation';
 import type { Aws } from './aws';
-import { unless } from './errors';
+import { MISSING_OR_DENIED, NOT_FOUND, unless } from './errors';
 import { callerArn } from './identities';
 import { toApiGrant } from './permissions';
 import { keyOf } from '../../model/collections';
 import type { GrantStatement } from '../../model/statements';
 import type { Target } from '../../model/targets';
+
+/** A loan is recorded before it is taken, and taking it may have failed. */
+const NEVER_GRANTED = /^InvalidInput|Insufficient Lake Formation permission/;
 
 /** An admin at work in one account. */
 export class Session {
@@ -38,7 +41,7 @@ export class Session {
 
   async returnLoans(): Promise<void> {
     for (const loan of [...this.loans]) {
-      await unless(this.aws.lakeFormation.send(new RevokePermissionsCommand(toApiGrant(loan))), /^(InvalidInput|EntityNotFound|AccessDenied)/);
+      await unless(this.aws.lakeFormation.send(new RevokePermissionsCommand(toApiGrant(loan))), NEVER_GRANTED, NOT_FOUND, MISSING_OR_DENIED);
       this.loans.shift();
     }
   }

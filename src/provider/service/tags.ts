@@ -1,9 +1,10 @@
 import {
   AddLFTagsToResourceCommand, GetLFTagCommand, GetLFTagExpressionCommand, GetResourceLFTagsCommand, paginateSearchDatabasesByLFTags,
-  paginateSearchTablesByLFTags, RemoveLFTagsFromResourceCommand,
+  paginateListLFTagExpressions, paginateSearchTablesByLFTags, RemoveLFTagsFromResourceCommand,
 } from '@aws-sdk/client-lakeformation';
 import type { LFTagExpression, LFTagPair, Resource } from '@aws-sdk/client-lakeformation';
 import { isMoot } from './absence';
+import { allOf } from './aws';
 import type { Aws } from './aws';
 import { EntryError, NOT_FOUND, says, unless } from './errors';
 import { toResource } from './permissions';
@@ -23,6 +24,10 @@ export async function getTagValues(aws: Aws, key: string): Promise<string[] | un
 export async function getExpression(aws: Aws, name: string): Promise<ExpressionStatement | undefined> {
   const saved = await unless(aws.lakeFormation.send(new GetLFTagExpressionCommand({ Name: name })), NOT_FOUND);
   return saved && toExpression({ ...saved, Name: name });
+}
+
+export async function listExpressions(aws: Aws): Promise<ExpressionStatement[]> {
+  return (await allOf(paginateListLFTagExpressions({ client: aws.lakeFormation }, {}), (page) => page.LFTagExpressions)).map(toExpression);
 }
 
 export function toExpression({ Name, Expression = [], Description }: LFTagExpression): ExpressionStatement {
