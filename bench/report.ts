@@ -17,6 +17,12 @@ type Step = readonly [what: string, act: (page: Page, url: string) => Promise<un
 
 const follow = (name: string) => (page: Page): Promise<void> => page.locator(`a:text-is("${name}")`).first().dispatchEvent('click');
 
+async function downloadAll(page: Page): Promise<void> {
+  await follow('Overview')(page);
+  const [download] = await Promise.all([page.waitForEvent('download', { timeout: 300_000 }), page.getByText('Download all access').click()]);
+  await download.path();
+}
+
 const STEPS: readonly Step[] = [
   ['Open the file', (page, url) => page.goto(url), '.figure'],
   ['The first search', (page) => page.locator('header input').fill(TABLE), `a:text-is("${TABLE}")`],
@@ -27,6 +33,7 @@ const STEPS: readonly Step[] = [
   ['Compliance by tag', follow('Compliance'), 'h2:has-text("Data by")'],
   ['The tables of a tag that all 10,000 have', follow('pii'), 'h2:has-text("Where it is")'],
   ['Its readers, counted in the background', async () => undefined, '.listing h2:has-text("Who is allowed")'],
+  ['Download all access, 500,000 readers of tables', downloadAll, '.figure'],
 ];
 
 async function timeSteps(executablePath: string, file: string): Promise<string[][]> {

@@ -17,11 +17,15 @@ export interface ChangeGroup {
 }
 
 /** Gains first, and among them those of data, so that a shortened list keeps what matters most. */
-export function groupChanges(changes: readonly Change[]): ChangeGroup[] {
-  const severalLakes = new Set(changes.map(lakeOf)).size > 1;
+export function byImportance(changes: readonly Change[]): Change[] {
   const rank = ({ effect, cells, target }: Change): number => (
     (effect === 'gain' ? 0 : 3) + (cells && !('table' in target && target.table === OTHER) ? 0 : cells ? 1 : 2));
-  const singles = [...changes].sort((a, b) => rank(a) - rank(b)).map((change) => ({
+  return [...changes].sort((a, b) => rank(a) - rank(b));
+}
+
+export function groupChanges(changes: readonly Change[]): ChangeGroup[] {
+  const severalLakes = new Set(changes.map(lakeOf)).size > 1;
+  const singles = byImportance(changes).map((change) => ({
     effect: change.effect,
     certain: change.certain,
     principals: [change.name],

@@ -1,6 +1,6 @@
 import * as path from 'node:path';
 import { readAccessLog } from '../../analysis/audit/read';
-import { diffEstates, widens } from '../../analysis/diff/diff';
+import { diffEstates } from '../../analysis/diff/diff';
 import type { Estate } from '../../analysis/estate';
 import { evaluate } from '../../analysis/evaluate/evaluator';
 import type { Evaluator } from '../../analysis/evaluate/types';
@@ -12,6 +12,7 @@ import { keyOf } from '../../model/collections';
 import { isAccountId } from '../../model/principals';
 import type { Arguments, Command } from '../command';
 import { timeOption } from '../live/time';
+import { comparisonOf } from '../report/comparison';
 import type { Content, DirectReader } from '../report/content';
 import { reportDocument } from '../report/document';
 import { DEFAULT_SOURCE, readBeforeAndAfter, readSources, SOURCE_OPTIONS } from '../sources';
@@ -35,7 +36,6 @@ export const report: Command = {
     const earlier = args.values('before');
     const [before, estate] = earlier.length > 0 ? readBeforeAndAfter(args, earlier, args.positionals) : [undefined, readSources(args)];
     const evaluator = evaluate(estate);
-    const diff = before && diffEstates(before, estate);
     const content: Content = {
       title: args.value('title') ?? 'Data access report',
       madeAt: new Date().toISOString(),
@@ -46,7 +46,7 @@ export const report: Command = {
       estate: forPage(estate),
       directReaders: directReaders(estate, evaluator),
       log: await readLog(args, estate),
-      comparison: diff && { ...diff, sources: fileNames(earlier), widens: widens(diff) },
+      comparison: before && comparisonOf(diffEstates(before, estate), fileNames(earlier)),
     };
     return { output: reportDocument(content) };
   },

@@ -1,17 +1,9 @@
 import { columnLabel, databaseLabel, tableLabel } from './names';
-import type { Report } from './report';
 import { capitalized, columnsInWords, expressionInWords, listOf, rights, rowsInWords } from './words';
 import type { Cells, Change } from '../../analysis/diff/types';
 import { OTHER } from '../../analysis/evaluate/types';
 import { describeTarget } from '../../model/describe';
 import type { Target } from '../../model/targets';
-
-/** Gains first, and among them those of data in tables that exist. */
-export function changesInOrder({ content }: Report): Change[] {
-  const rank = ({ effect, cells, target }: Change): number => (
-    (effect === 'gain' ? 0 : 3) + (!cells ? 2 : Number('table' in target && target.table === OTHER)));
-  return [...content.comparison?.changes ?? []].sort((a, b) => rank(a) - rank(b));
-}
 
 export function effectInWords({ effect, certain }: Change): string {
   if (effect === 'gain') return certain ? 'Gains' : 'May gain';

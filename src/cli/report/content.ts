@@ -13,6 +13,15 @@ export interface DirectReader {
   readonly conditional: boolean;
 }
 
+/** What has changed since an earlier version. Of a great many changes, only the first are kept. */
+export interface Comparison extends AccessDiff {
+  /** The names of the earlier version's files and folders. */
+  readonly sources: readonly string[];
+  readonly gains: number;
+  readonly losses: number;
+  readonly widens: boolean;
+}
+
 /** All that a report holds. The page works out who reads what from the estate, as it is asked. */
 export interface Content {
   readonly title: string;
@@ -29,7 +38,7 @@ export interface Content {
   readonly estate: Estate;
   readonly directReaders: readonly DirectReader[];
   readonly log?: AccessLog;
-  readonly comparison?: AccessDiff & { readonly sources: readonly string[]; readonly widens: boolean };
+  readonly comparison?: Comparison;
 }
 
 /** No object of the content has users' text for keys, so no other has this one. */

@@ -5,6 +5,7 @@ import { OTHER } from '../../analysis/evaluate/types';
 import type { Evaluator, Who } from '../../analysis/evaluate/types';
 import { tableName } from '../../analysis/explain/wording';
 import { groupBy, keyOf } from '../../model/collections';
+import { hasPlaceholder } from '../../model/names';
 import { isAccountId, parsePrincipal, PERMISSION_SET_PREFIX } from '../../model/principals';
 import type { PrincipalKind } from '../../model/principals';
 import { accountOfCatalog } from '../../model/targets';
@@ -41,7 +42,8 @@ export class Names {
   public account(account: string): string {
     if (this.given.has(account)) return this.given.get(account)!;
     if (isAccountId(account)) return `Account ${accountNumber(account)}`;
-    return account.includes('AWS::AccountId') ? 'This account' : `Account ${account}`;
+    if (account === '${AWS::AccountId}') return 'This account';
+    return hasPlaceholder(account) ? 'An unidentified account' : `Account ${account}`;
   }
 
   public owner({ catalog }: Pick<DatabaseRef, 'catalog'>): string {
@@ -49,7 +51,7 @@ export class Names {
   }
 
   public person({ principal, condition }: Who): string {
-    const name = this.given.get(principal) ?? this.ownName(principal);
+    const name = this.given.get(principal) ?? readable(this.ownName(principal));
     return condition === undefined ? name : `${name} with ${describeCondition(condition)}`;
   }
 
@@ -109,12 +111,17 @@ export function accountNumber(account: string): string {
   return account.replace(/^(\d{4})(\d{4})(\d{4})$/, '$1-$2-$3');
 }
 
+/** A part of a name that only the deploy knows, such as `${AWS::Region}`, as `‹Region›`. */
+function readable(name: string): string {
+  return name.replace(/\$\{(?:AWS::)?([^}]*)\}/g, '‹$1›');
+}
+
 export function databaseLabel(database: DatabaseRef): string {
-  return tableName({ ...database, table: '' }).slice(0, -1);
+  return readable(tableName({ ...database, table: '' }).slice(0, -1));
 }
 
 export function tableLabel(table: TableRef): string {
-  return table.table === OTHER ? `Any other table of ${databaseLabel(table)}` : tableName(table);
+  return table.table === OTHER ? `Any other table of ${databaseLabel(table)}` : readable(tableName(table));
 }
 
 export function columnLabel(column: string): string {

@@ -1,4 +1,5 @@
 import { columnLabel, tableLabel } from './names';
+import { mayBeOpen } from './report';
 import type { Report } from './report';
 import { capitalized, listOf, rights, rowsInWords, tagsInWords } from './words';
 import type { Unknown } from '../../analysis/estate';
@@ -14,6 +15,8 @@ export type Verdict = 'yes' | 'some' | 'blocked' | 'no' | 'unknown';
 
 export const VERDICTS: Record<Verdict, string> = { yes: 'Yes', some: 'Some rows', blocked: 'Blocked', no: 'No', unknown: 'Unknown' };
 
+const BASE_TABLES: Unknown = { reason: 'Reading this view also takes access to the tables that it queries.' };
+
 /** Whether someone can read a table, column by column. */
 export class Reading {
   public readonly obstacles: readonly Obstacle[];
@@ -21,7 +24,7 @@ export class Reading {
 
   constructor(evaluator: Evaluator, public readonly access: Access) {
     this.obstacles = obstaclesTo(evaluator, access, access.table);
-    this.doubts = [...access.unknown, ...(access.table.view === 'athena' && access.columns.size > 0 ? [{ reason: 'Reading this view also takes access to the tables that it queries.' }] : [])];
+    this.doubts = access.table.view === 'athena' && this.isGranted() ? [...access.unknown, BASE_TABLES] : access.unknown;
   }
 
   /** Whether the rules that were seen allow it, whatever is unknown or in the way. */
@@ -52,7 +55,7 @@ export function alikeColumns(table: GovernedTable, readers: readonly Access[]): 
 }
 
 export const ACCESS_HEADER = [
-  'Who', 'Kind', 'Their account', 'Table', 'Owner account', 'Region', 'Can read', 'Columns', 'Rows', 'Other rights', 'Not known', 'AWS identifier',
+  'Who', 'Kind', 'Their account', 'Table', 'Owner account', 'Region', 'Can read', 'Columns', 'Rows', 'Other rights', 'Notes', 'AWS identifier',
 ];
 
 /** A line for each set of rows that someone reads of a table. */
@@ -74,4 +77,15 @@ export function accessLines({ evaluator, names }: Report, access: Access): strin
     reading.doubts.map(({ reason }) => reason).join(' '),
     principal,
   ]);
+}
+
+/** So that an export which may lack readers never passes for a whole one. */
+export function unlistedReaderLines(report: Report, table: GovernedTable): string[][] {
+  const line = (who: string, verdict: Verdict, why: string): string[] => (
+    [who, '', '', tableLabel(table), report.names.owner(table), table.region, VERDICTS[verdict], '', '', '', why, '']);
+  return [
+    ...report.directReadersOf(table).map((reader) => line(report.names.person(reader), 'yes', 'Can open the files directly.')),
+    ...(report.isUnresolved(table) ? [line('Anyone else', 'unknown', 'The report could not see every rule for this table.')] : []),
+    ...(mayBeOpen(table) ? [line('Anyone else', 'unknown', 'The table may be unprotected.')] : []),
+  ];
 }

@@ -23,6 +23,8 @@ const OBSTACLES: Record<Obstacle['kind'], string> = {
   iam: 'Its general AWS permissions lack something that every reader needs. Adding that would open the data.',
 };
 
+const UNKNOWN = 'The answer also depends on something that the report could not see. The details for engineers say what.';
+
 export const SELF_GRANTS: Record<SelfGrant['how'], string> = {
   admin: 'is an administrator of the data',
   settings: 'may appoint administrators',
@@ -45,7 +47,7 @@ export function why(report: Report, reading: Reading, column?: string): Why {
     ...(giving.length > 0 || doubts.length > 0 ? [] : [`No ${reads.length > 0 ? 'other ' : ''}rule lets ${who} read it.`]),
     ...(access.dormant.length > 0 ? [`There are narrower rules for ${who}, but they limit nothing while the table is unprotected.`] : []),
     ...(giving.length > 0 ? obstacles.map(({ kind }) => OBSTACLES[kind]) : []),
-    ...doubts.map(({ reason }) => `Not known: ${reason}`),
+    ...(doubts.length > 0 ? [UNKNOWN] : []),
     ...(report.readsDirectly(access) ? [`${who} can also open the table's files directly, and there sees every column and row.`] : []),
     ...(column === undefined && rights.length > 0 ? [`It may ${giving.length > 0 ? 'also ' : ''}${listOf(rights)}.`] : []),
     ...report.evaluator.selfGrants(table, principal).map(({ how }) => `${who} can give itself more access: it ${SELF_GRANTS[how]}.`),

@@ -3,9 +3,10 @@ import { reportOn, salesLakes } from './sources';
 import type { Change } from '../../../src/analysis/diff/types';
 import { explain } from '../../../src/analysis/explain/explain';
 import { changeInWords } from '../../../src/cli/report/changes';
+import { comparisonOf } from '../../../src/cli/report/comparison';
 import { Exposures, labelled, standings } from '../../../src/cli/report/compliance';
 import { contentFromJson, contentToJson } from '../../../src/cli/report/content';
-import { accessLines, alikeColumns, Reading } from '../../../src/cli/report/reading';
+import { accessLines, alikeColumns, Reading, unlistedReaderLines } from '../../../src/cli/report/reading';
 import { Report } from '../../../src/cli/report/report';
 import { search } from '../../../src/cli/report/search';
 import { why } from '../../../src/cli/report/why';
@@ -61,7 +62,7 @@ describe('why', () => {
     const report = reportOn(estateOf(...salesLakes(), { reason: 'A macro rewrites the template.' }));
     const { headline, points } = whyOf(report, role('analyst'), 'email');
     expect(headline).toBe('It is not known whether analyst can read email');
-    expect(points).toContain('Not known: A macro rewrites the template.');
+    expect(points).toContainEqual(expect.stringContaining('depends on something that the report could not see'));
     expect(points.join()).not.toContain('No other rule');
   });
 
@@ -87,7 +88,7 @@ test('on random estates, the embedded content answers as lakegov explain does', 
           seen.add(verdict);
           expect({ yes: 'yes', some: 'yes', blocked: 'no', no: 'no', unknown: 'unknown' }[verdict])
             .toBe(explain(original.evaluator, principal, one, column).verdict);
-          expect(why(report, reading, column).points.filter((point) => !point.startsWith('Not known')).join(' ')).not.toMatch(/undefined|arn:/);
+          expect(why(report, reading, column).points.join(' ')).not.toMatch(/undefined|arn:/);
         }
       }
     }
@@ -104,6 +105,7 @@ test.each([
   ['012345678901', 'Account 0123-4567-8901', 'Whole account'],
   ['444455556666:IAMPrincipals', 'Everyone in Partner', 'Everyone'],
   ['444455556666:AROAEXAMPLE', 'Unnamed reader AROAEXAMPLE', 'Not identified · Partner'],
+  ['arn:aws:iam::${AWS::AccountId}:role/etl-${AWS::Region}', 'etl-‹Region›', 'Role · This account'],
   ['IAM_ALLOWED_PRINCIPALS', 'Anyone with general AWS access', 'Everyone'],
 ])('%s is called %s', (principal, name, about) => {
   const { names } = sales();
@@ -129,6 +131,20 @@ test('the export has a line for each set of rows', () => {
     ['Yes', 'id', 'All rows'],
     ['Some rows', 'country, email', "Rows where country = 'US'"],
   ]);
+});
+
+test('the export says when a table may have other readers', () => {
+  const others = (report: Report) => unlistedReaderLines(report, report.evaluator.table(ORDERS)).map((line) => `${line[0]}: ${line[6]}`);
+  const directReaders = [{ principal: '*', path: 'arn:aws:s3:::lake', conditional: false }];
+  expect(others(sales())).toEqual([]);
+  expect(others(reportOn(estateOf(...salesLakes(), { reason: 'A macro.' }), { directReaders }))).toEqual(['Everyone: Yes', 'Anyone else: Unknown']);
+});
+
+test('of a great many changes, the gains are kept and all are counted', () => {
+  const change = (effect: Change['effect']) => ({ effect, target: on.table('sales.orders') } as Change);
+  const changes = [...Array(20_000).fill(change('loss')), change('gain')];
+  const comparison = comparisonOf({ changes, hazards: [], unknown: [], notes: [] }, []);
+  expect([comparison.changes.length, comparison.changes[0].effect, comparison.gains, comparison.losses]).toEqual([20_000, 'gain', 1, 20_000]);
 });
 
 describe('compliance', () => {

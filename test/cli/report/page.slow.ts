@@ -150,6 +150,9 @@ test('what a snapshot could not see is unknown, never a no', async () => {
   await follow('Data', 'sales', 'orders');
   expect(await text()).toContain('Partly unknown.');
   expect(await rows('Who can read which columns')).toContain('analyst Role · Sales Unknown allowed so far Unknown allowed so far Unknown');
+  await page.getByRole('button', { name: 'analyst, email: Unknown' }).click();
+  await page.locator('.why summary').click();
+  expect(await text('.why')).toMatch(/It is not known whether analyst can read email[^]*ListPermissions was denied/);
   await follow('Not assessed');
   expect(await text()).toMatch(/Direct access to the files[^]*ListPermissions was denied[^]*Sales \(us-east-1\): inspected in part/);
 });

@@ -2,7 +2,7 @@ import { box, element } from './dom';
 import { bullets } from './parts';
 import { csvButton } from './work';
 import type { Access } from '../../../analysis/evaluate/types';
-import { explain } from '../../../analysis/explain/explain';
+import { explain, pointsOf } from '../../../analysis/explain/explain';
 import { describeReason } from '../../../analysis/explain/wording';
 import { columnLabel } from '../names';
 import { ACCESS_HEADER, accessLines, VERDICTS } from '../reading';
@@ -11,8 +11,8 @@ import type { Report } from '../report';
 import { why } from '../why';
 import { listOf } from '../words';
 
-export function accessCsvButton(report: Report, name: string, items: () => readonly Access[]): HTMLElement {
-  return csvButton({ name, header: ACCESS_HEADER, items, lines: (access) => accessLines(report, access) });
+export function accessCsvButton(report: Report, name: string, items: () => readonly Access[], lastLines?: string[][]): HTMLElement {
+  return csvButton({ name, header: ACCESS_HEADER, items, lines: (access) => accessLines(report, access), lastLines });
 }
 
 /** Whether someone reads some alike columns or, without any, a table. Pressing it opens the reason under its row. */
@@ -71,8 +71,8 @@ function reasonPanel(report: Report, reading: Reading, columns: readonly string[
     box('details', box('summary', 'Details for engineers'), technical(report, reading, column).map((line) => box('code', line))));
 }
 
-function technical({ evaluator }: Report, { access }: Reading, column: string | undefined): string[] {
+function technical({ evaluator }: Report, { access, doubts }: Reading, column: string | undefined): string[] {
   const { principal, condition, table, via } = access;
-  if (condition !== undefined) return [principal, condition, ...via.map((reason) => describeReason(evaluator, reason))];
-  return [principal, ...explain(evaluator, principal, table, column).text.split('\n')];
+  if (condition === undefined) return [principal, ...explain(evaluator, principal, table, column).text.split('\n')];
+  return [principal, condition, ...pointsOf({ reasons: via.map((reason) => describeReason(evaluator, reason)), unknown: doubts, fixes: [] })];
 }

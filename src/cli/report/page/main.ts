@@ -2,6 +2,7 @@ import { box, element, setChildren } from './dom';
 import { PRINT_EVENT } from './listing';
 import { address, link } from './parts';
 import type { View } from './parts';
+import { terminalText } from '../../output/text';
 import { CONTENT_ID, contentFromJson } from '../content';
 import type { Content } from '../content';
 import { Report } from '../report';
@@ -93,7 +94,7 @@ class Frame {
     const section = this.sections.find(({ views }) => Object.hasOwn(views, name));
     const { title, trail, lead, body } = (section?.views[name] ?? overview)(this.report, parameters);
     if (this.query.value !== parameters.get('query')) this.query.value = parameters.get('query') ?? '';
-    document.title = `${title} · ${this.report.content.title}`;
+    document.title = terminalText(`${title} · ${this.report.content.title}`);
     setChildren(this.menu, this.sections.map((one) => one.label && element('a', {
       'href': address(Object.keys(one.views)[0]), 'aria-current': one === (section ?? this.sections[0]) ? 'page' : undefined,
     }, one.label)));

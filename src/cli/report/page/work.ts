@@ -29,6 +29,7 @@ function nextTask(): Promise<unknown> {
 export interface Sheet<T> {
   readonly name: string;
   readonly header: readonly string[];
+  readonly lastLines?: readonly (readonly string[])[];
   items(): readonly T[];
   lines(item: T): readonly (readonly string[])[];
 }
@@ -41,7 +42,8 @@ export function csvButton<T>(sheet: Sheet<T>, label = 'Download CSV'): HTMLEleme
     isBusy = true;
     // Without the byte order mark, Excel misreads what is not ASCII.
     const parts = [`\uFEFF${csvLine(sheet.header)}`];
-    if (await inSlices(sheet.items(), (item) => parts.push(sheet.lines(item).map(csvLine).join('')), text, 'Preparing')) save(sheet.name, parts);
+    const isDone = await inSlices(sheet.items(), (item) => parts.push(sheet.lines(item).map(csvLine).join('')), text, 'Preparing');
+    if (isDone) save(sheet.name, parts.concat(sheet.lastLines?.map(csvLine) ?? []));
     setChildren(text, label);
     isBusy = false;
   };

@@ -1,6 +1,6 @@
 import { sortedSet } from '../../../../model/collections';
-import { changeInWords, changesInOrder, effectInWords, targetInWords } from '../../changes';
-import { listOf } from '../../words';
+import { changeInWords, effectInWords, targetInWords } from '../../changes';
+import { listOf, number } from '../../words';
 import { box } from '../dom';
 import type { Child } from '../dom';
 import { listing } from '../listing';
@@ -9,7 +9,7 @@ import type { Tone, View } from '../parts';
 
 export const changes: View = (report) => {
   const { names, content } = report;
-  const { sources, hazards, unknown, notes } = content.comparison!;
+  const { sources, changes: listed, gains, losses, hazards, unknown, notes } = content.comparison!;
   const aside = (tone: Tone, title: string, text: string, lines: readonly string[]): Child => (
     lines.length > 0 && callout(tone, title, text, box('details', box('summary', 'Details for engineers'), bullets(sortedSet(lines)))));
   const messages = (opens: boolean): string[] => hazards.filter((hazard) => hazard.opens === opens).map(({ message }) => message);
@@ -20,7 +20,9 @@ export const changes: View = (report) => {
       aside('danger', 'Making this change may open data.', 'Someone may be able to read more than either version says.', messages(true)),
       aside('notice', 'Making this change may go wrong.', 'It may fail, or take away access that should stay.', messages(false)),
       aside('unknown', 'Partly unknown.', 'There may be gains that are not listed.', unknown.map(({ reason }) => reason)),
-      listing(changesInOrder(report), {
+      listed.length < gains + losses && callout('notice', `Only ${number(listed.length)} of ${number(gains + losses)} changes are listed,`,
+        'gains first. An engineer can list them all with “lakegov diff”.'),
+      listing(listed, {
         title: 'Gains and losses',
         columns: [
           personColumn(report, (change) => change),

@@ -1,6 +1,7 @@
 import { everyTable } from '../../../filters';
 import { tagKeys } from '../../compliance';
-import { ACCESS_HEADER, accessLines, VERDICTS } from '../../reading';
+import type { Comparison } from '../../content';
+import { ACCESS_HEADER, accessLines, unlistedReaderLines, VERDICTS } from '../../reading';
 import type { Verdict } from '../../reading';
 import { isListed, isOpen, mayBeOpen } from '../../report';
 import type { Report } from '../../report';
@@ -19,7 +20,7 @@ export const overview: View = (report) => {
   const open = report.tables().filter(isOpen);
   return {
     title: 'Who can read which data',
-    lead: `${scope(report)} Search above for a person or a table, or start from a question.`,
+    lead: `${scope(report)} Search above, or start from a question.`,
     body: [
       box('div.figures',
         figure('catalog', report.tables().filter(isListed).length, 'table', 'tables', 'Who can read this table?'),
@@ -36,7 +37,7 @@ export const overview: View = (report) => {
           name: 'access',
           header: ACCESS_HEADER,
           items: () => everyTable(evaluator).filter((table) => !table.link),
-          lines: (table) => evaluator.accessTo(table).flatMap((access) => accessLines(report, access)),
+          lines: (table) => [...evaluator.accessTo(table).flatMap((access) => accessLines(report, access)), ...unlistedReaderLines(report, table)],
         }, 'Download all access as CSV'))),
         box('dl.card.terms.legend', Object.entries(MEANINGS).map(([verdict, meaning]) => (
           box('div', box('dt', box(`span.answer.${verdict}`, VERDICTS[verdict as Verdict])), box('dd', meaning)))))),
@@ -49,7 +50,7 @@ const MEANINGS: Record<Verdict, string> = {
   some: 'They read the column only in rows that meet a condition, such as those of one country.',
   blocked: 'A rule allows it, but something else that a reader needs is missing for now.',
   no: 'No rule that this report has seen lets them read it.',
-  unknown: 'The answer depends on something that the report could not see. Do not take it for a no.',
+  unknown: 'The answer depends on something that the report could not see. Do not take it for a no. “Allowed so far” means that the rules it saw allow it.',
 };
 
 function scope({ names, content: { planned, snapshots }, accounts }: Report): string {
@@ -60,9 +61,7 @@ function scope({ names, content: { planned, snapshots }, accounts }: Report): st
 
 function findings({ content: { estate, directReaders, comparison }, tables }: Report, open: number): Child {
   const unchecked = tables().filter(mayBeOpen).length;
-  const more = (view: string, label: string): Child => [' ', link(address(view), label)];
   const direct = new Set(directReaders.map(({ principal }) => principal)).size;
-  const [gains, losses] = ['gain', 'loss'].map((effect) => comparison?.changes.filter((change) => change.effect === effect).length ?? 0);
   return [
     open > 0 && callout('danger', `${count(open, 'table is', 'tables are')} unprotected.`, 'Anyone with general AWS access can read every column and row.'),
     direct > 0 && callout('danger', `${count(direct, 'role or user', 'roles or users')} can read files directly,`,
@@ -70,11 +69,19 @@ function findings({ content: { estate, directReaders, comparison }, tables }: Re
     unchecked > 0 && callout('unknown', `${count(unchecked, 'table')} may be unprotected.`, 'Only an inspection of the account can tell.'),
     estate.unknown.length > 0 && callout('unknown', `${count(estate.unknown.length, 'thing')} could not be worked out.`,
       'Answers that depend on it say “Unknown”.', more('limits', 'See what')),
-    comparison && callout(comparison.widens ? 'notice' : 'plain', `${count(gains, 'gain')} and ${count(losses, 'loss', 'losses')} of access`,
-      `since the earlier version${gains === 0 && comparison.widens ? ', but there may be gains that cannot be listed' : ''}.`, more('changes', 'See the changes')),
+    comparison && changed(comparison),
     estate.lakes.some(({ complete }) => !complete) && callout('plain', 'Not every account was inspected in full.',
       'Access that was given by hand may be missing here.', more('limits', 'See what the report is based on')),
     callout('plain', 'Direct access to files is not fully assessed.', 'Whoever can open the files behind a table sees all of it.',
       more('limits', 'See what is left out')),
   ];
+}
+
+function changed({ gains, losses, widens }: Comparison): HTMLElement {
+  return callout(widens ? 'notice' : 'plain', `${count(gains, 'gain')} and ${count(losses, 'loss', 'losses')} of access`,
+    `since the earlier version${gains === 0 && widens ? ', but there may be gains that cannot be listed' : ''}.`, more('changes', 'See the changes'));
+}
+
+function more(view: string, label: string): Child {
+  return [' ', link(address(view), label)];
 }

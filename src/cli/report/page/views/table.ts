@@ -3,7 +3,7 @@ import { ALL_ROWS } from '../../../../analysis/evaluate/rows';
 import type { Access, GovernedTable } from '../../../../analysis/evaluate/types';
 import { chunks, groupBy, sortedBy, sortedSet } from '../../../../model/collections';
 import { columnLabel, tableLabel } from '../../names';
-import { alikeColumns, otherRights, Reading } from '../../reading';
+import { alikeColumns, otherRights, Reading, unlistedReaderLines } from '../../reading';
 import { isListed, isOpen, mayBeOpen } from '../../report';
 import type { Report } from '../../report';
 import { SELF_GRANTS } from '../../why';
@@ -84,7 +84,7 @@ function matrices(report: Report, shown: GovernedTable, readers: readonly Access
         part.map((columns, j) => box('td', answerButton(report, reading, columns, j === 0))));
     },
     keywords: (access) => `${report.names.person(access)} ${report.names.about(access.principal)}`,
-    action: (items) => i === 0 && accessCsvButton(report, tableLabel(shown), items),
+    action: (items) => i === 0 && accessCsvButton(report, tableLabel(shown), items, unlistedReaderLines(report, shown)),
   }, box('h2', i === 0 ? 'Who can read which columns' : 'Further columns', i === 0 && readers.length > 0 && box('span.hint', 'Select an answer to see why'))));
 }
 

@@ -70,6 +70,7 @@ export const tag: View = (report, parameters) => {
     body: [
       report.isUnresolved() && callout('unknown', 'Partly unknown.', 'There may be more such data, or more readers. ', link(address('limits'), 'See what is not known')),
       readersOf(report, items),
+      box('p.footnote', 'Administrators can give themselves access too, and some may read the files directly. Each table’s page names them.'),
       listing(items, {
         title: 'Where it is',
         columns: [
