@@ -9,12 +9,12 @@ import { Construct } from 'constructs';
 import { AutomationFunction } from './automation-function';
 import { meshConfig } from './private/config';
 import { Failures } from './private/failures';
-import { Worker } from './private/worker';
+import { sweepSchedule, Worker } from './private/worker';
 import type { MeshDefinition } from './rules';
 import { adminRoleName, AUTOMATION_METADATA, BUS_NAME, centralRoleName, roleArn } from '../model/tagging-rules';
 import type { AutomationConfig, AutomationName } from '../model/tagging-rules';
 import { acknowledgeWildcards } from '../synthesis/acknowledge';
-import { mayBeEqual } from '../synthesis/environment';
+import { governanceScope, mayBeEqual } from '../synthesis/environment';
 import { fail } from '../synthesis/problems';
 
 /** Properties of a `MeshGovernance`. */
@@ -22,6 +22,8 @@ export interface MeshGovernanceProps {
   /** The same that each `MeshProducer` is given. */
   readonly mesh: MeshDefinition;
 }
+
+const SCOPE_ID = 'Mesh';
 
 type Producers = NonNullable<AutomationConfig['producers']>;
 
@@ -45,27 +47,35 @@ export class MeshGovernance extends Construct {
   /** Is on while the dead-letter queue holds anything. */
   public readonly alarm: Alarm;
 
-  public constructor(scope: Construct, id: string, { mesh }: MeshGovernanceProps) {
+  public constructor(scope: Construct, id: string, props: MeshGovernanceProps) {
     super(scope, id);
+    const { mesh } = props;
     const config = meshConfig(this, mesh);
-    const { account } = Stack.of(this);
+    const stack = Stack.of(this);
+    const { account } = stack;
     if (!mayBeEqual(account, mesh.governanceAccount)) {
       fail(this, `this stack is in account ${account}, and the mesh's governanceAccount is ${mesh.governanceAccount}. Make the two the same.`);
     }
-    this.role = this.createRole(config);
-    this.eventBus = this.createBus(config.producers!);
-    const failures = new Failures(this, 'Failures', "The mesh's tagger or granter keeps failing. Look for the outcome Failed in their logs.");
+    if (governanceScope(stack).node.tryFindChild(SCOPE_ID)) {
+      fail(this, 'this stack already has a MeshGovernance, and an account and Region have one. Give that one all the producers and rules.');
+    }
+    // The role and the bus have fixed names, which would collide if renaming this construct replaced them.
+    const resources = new Construct(governanceScope(stack), SCOPE_ID);
+    this.role = this.createRole(resources, config);
+    this.eventBus = this.createBus(resources, config.producers!);
+    const failures = new Failures(resources, 'Failures', "The mesh's tagger or granter keeps failing. Look for the outcome Failed in their logs.");
     this.deadLetterQueue = failures.queue;
     this.alarm = failures.alarm;
 
-    const shared = { config, role: this.role, eventBus: this.eventBus, deadLetterQueue: failures.queue, sweepInterval: mesh.sweepInterval };
+    const schedule = sweepSchedule(this, mesh.sweepInterval);
+    const shared = { config, role: this.role, eventBus: this.eventBus, deadLetterQueue: failures.queue, schedule };
     const start = (name: string, automation: AutomationName): AutomationFunction => (
-      AutomationFunction._of(automation, new Worker(this, name, { ...shared, automation }).handler));
+      AutomationFunction._of(automation, new Worker(resources, name, { ...shared, automation }).handler));
     this.tagger = config.tagging && start('Tagger', 'tagger');
     this.granter = config.granting && start('Granter', 'granter');
   }
 
-  private createRole(config: AutomationConfig): IRole {
+  private createRole(scope: Construct, config: AutomationConfig): IRole {
     const { region } = Stack.of(this);
     const { accounts, organization } = config.producers!;
     const adminOf = (account: string): string => roleArn(Aws.PARTITION, account, adminRoleName(region));
@@ -75,7 +85,7 @@ export class MeshGovernance extends Construct {
       ...accounts.length > 0 ? [new PolicyStatement({ actions, resources: accounts.map(adminOf) })] : [],
       ...organization ? [new PolicyStatement({ actions, resources: [adminOf('*')], conditions })] : [],
     ];
-    const role = new Role(this, 'Role', {
+    const role = new Role(scope, 'Role', {
       roleName: centralRoleName(region),
       description: "Runs the mesh's tagger and granter, which assume the producers' admin roles",
       assumedBy: new ServicePrincipal('lambda.amazonaws.com'),
@@ -86,8 +96,8 @@ export class MeshGovernance extends Construct {
     return role;
   }
 
-  private createBus({ accounts, organization }: Producers): IEventBus {
-    const bus = new EventBus(this, 'Bus', { eventBusName: BUS_NAME });
+  private createBus(scope: Construct, { accounts, organization }: Producers): IEventBus {
+    const bus = new EventBus(scope, 'Bus', { eventBusName: BUS_NAME });
     const admit = (sid: string, principals: IPrincipal[]): unknown => (
       bus.addToResourcePolicy(new PolicyStatement({ sid, principals, actions: ['events:PutEvents'], resources: [bus.eventBusArn] })));
     if (accounts.length > 0) admit('Producers', accounts.map((account) => new AccountPrincipal(account)));
