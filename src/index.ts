@@ -27,6 +27,7 @@ export * from './mesh/rules';
 export * from './mesh/table-tagger';
 export * from './sharing/data-share';
 export * from './sharing/received-share';
+export * from './sharing/received-share-props';
 export * from './engines/athena-workgroup';
 export * from './engines/iceberg-rest-access';
 export * from './engines/identity-center-connection';

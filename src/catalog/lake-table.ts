@@ -88,7 +88,8 @@ export class LakeTable extends LakeResource {
 
   /** Grants SELECT on the table or on some columns, DESCRIBE on the database, and the IAM actions that a reader needs. */
   public grantRead(grantee: IGrantable, options: TableReadOptions = {}): LakeGrant {
-    return this._grant(grantee, readParts(this, this.targetOf(options)), options);
+    const { columns, excludeColumns, ...others } = options;
+    return this._grant(grantee, readParts(this, this.targetOf({ columns, excludeColumns })), others);
   }
 
   /** Grants what `grantRead` does on the whole table, and INSERT, DELETE and ALTER. */

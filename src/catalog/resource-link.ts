@@ -63,10 +63,14 @@ export class ResourceLink extends LakeResource {
   /** Grants both halves: DESCRIBE on the link, and reading its target, on which a link's own grants give nothing. */
   public grantRead(grantee: IGrantable, options: GrantOptions = {}): LakeGrant {
     const { _target: link, linked } = this;
-    const iam = glueScopesOf(this, link).flatMap(toRead);
-    const parts = [{ target: link, permissions: ['DESCRIBE'], iam }, ...link.kind === 'table' ? [{ target: databaseOf(link), permissions: ['DESCRIBE'] }] : []];
     const sameRegion = Stack.of(linked).region === Stack.of(this).region;
-    const onTarget = linked._grant(grantee, readParts(linked, linked._target), sameRegion ? options : { grantOption: options.grantOption });
+    const reads = readParts(linked, linked._target);
+    // Across Regions all IAM actions go with the link, whose stack can reach the reader's role.
+    const iam = [...glueScopesOf(this, link).flatMap(toRead), ...sameRegion ? [] : reads.flatMap((part) => part.iam ?? [])];
+    const parts = [{ target: link, permissions: ['DESCRIBE'], iam }, ...link.kind === 'table' ? [{ target: databaseOf(link), permissions: ['DESCRIBE'] }] : []];
+    const onTarget = sameRegion
+      ? linked._grant(grantee, reads, options)
+      : linked._grant(grantee, reads.map((part) => ({ ...part, iam: undefined })), { grantOption: options.grantOption });
     return this._grant(grantee, parts, options)._and(onTarget);
   }
 }

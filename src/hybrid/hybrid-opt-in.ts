@@ -81,6 +81,6 @@ export class HybridOptIn extends Construct {
 
 function grantsTo({ principal, condition }: Grantee, account: Account): Declaration[] {
   const spelled = account.spell({ principal, condition });
-  return account.grantsTo(spelled.principal)
+  return account.entriesFor('grant', spelled.principal)
     .filter(({ statement }) => statement.condition === spelled.condition).map(({ declaration }) => declaration);
 }

@@ -33,8 +33,8 @@ export class HybridOptOut extends Construct {
     const targets = props.resources?.map((resource) => this.targetOf(resource)) ?? [undefined];
     for (const { principal } of props.principals.map((grantable) => granteeOf(grantable, this))) {
       for (const target of targets) declare({ origin: this, statement: { kind: 'optOut', principal, target }, homes: [Stack.of(this)] });
+      atSynthesis(this, { check: (account) => this.checkNotOptedIn(account, principal, targets) });
     }
-    atSynthesis(this, { check: (account) => this.checkNotOptedIn(account) });
   }
 
   private targetOf({ _target: target }: LakeResource): OptOutStatement['target'] {
@@ -42,12 +42,9 @@ export class HybridOptOut extends Construct {
     return fail(this, `${describeTarget(target)} has no opt-in of its own. Give catalogs, databases or tables, or leave resources out for all opt-ins.`);
   }
 
-  private *checkNotOptedIn(account: Account): Iterable<Problem> {
-    const optIns = account.entriesOf('optIn');
-    for (const { statement: { principal, target } } of account.entriesOf('optOut').filter(({ declaration }) => declaration.origin === this)) {
-      const rival = optIns.find(({ statement: optIn }) => (
-        optIn.principal === principal && (!target || targetKey(optIn.target) === targetKey(target))));
-      if (rival) yield error('optInAndOut', `${rival.declaration.origin.node.path} declares ${describeStatement(rival.statement)}. Remove one of the two.`);
-    }
+  private *checkNotOptedIn(account: Account, principal: string, targets: OptOutStatement['target'][]): Iterable<Problem> {
+    const keys = new Set(targets.map((target) => target && targetKey(account.spellTarget(target))));
+    const rival = account.entriesFor('optIn', account.spell(principal)).find(({ statement }) => keys.has(undefined) || keys.has(targetKey(statement.target)));
+    if (rival) yield error('optInAndOut', `${rival.declaration.origin.node.path} declares ${describeStatement(rival.statement)}. Remove one of the two.`);
   }
 }

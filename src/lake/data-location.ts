@@ -1,4 +1,4 @@
-import { Aws, Stack, Token } from 'aws-cdk-lib';
+import { Stack, Token } from 'aws-cdk-lib';
 import { Policy } from 'aws-cdk-lib/aws-iam';
 import type { IGrantable, IRole } from 'aws-cdk-lib/aws-iam';
 import type { IKeyRef } from 'aws-cdk-lib/aws-kms';
@@ -133,10 +133,9 @@ export class DataLocation extends LakeResource {
     }
 
     const roleArn = this.role?.roleArn ?? serviceLinkedRoleArn(stack);
-    const literalRoleArn = props.role || !this.role ? roleArn : `arn:${Aws.PARTITION}:iam::${stack.account}:role/${iamNameFor(stack, subject)}`;
-    const spared = [literalRoleArn, ...(props.directReaders ?? []).map((reader) => this.arnOf(reader))];
+    const spared = [roleArn, ...(props.directReaders ?? []).map((reader) => this.arnOf(reader))];
     const editPolicies = (): void => {
-      access.allowInResourcePolicies(literalRoleArn, this.role !== undefined);
+      access.allowInResourcePolicies(roleArn, this.role !== undefined);
       if (props.denyDirectReads) access.denyReadsExceptTo(spared);
     };
     // Another Stage may be synthesized before this one.

@@ -9,6 +9,7 @@ import type { GrantPart } from './private/grants';
 import { targetKey } from '../model/targets';
 import type { Target } from '../model/targets';
 import { digest } from '../synthesis/environment';
+import { fail } from '../synthesis/problems';
 
 /** Options of every grant. */
 export interface GrantOptions {
@@ -55,6 +56,9 @@ export abstract class LakeResource extends Construct {
   public _grant(grantee: IGrantable, parts: readonly GrantPart[], options: GrantOptions = {}): LakeGrant {
     const { _origin: origin, _after: after } = this;
     const { grantOption, scope } = options;
+    // TypeScript lets a variable with more fields through, and ignoring these would grant everything.
+    const ignored = ['columns', 'excludeColumns', 'rows'].find((name) => (options as Record<string, unknown>)[name] !== undefined);
+    if (ignored) fail(origin, `this grant takes no ${ignored}. Limit columns with a table's grantRead(), and rows with a CellFilter; writes cannot be limited.`);
     return LakeGrant._of(declareGrants({ origin, grantee: granteeOf(grantee, origin), parts, grantOption, scope, after }));
   }
 }

@@ -13,7 +13,10 @@ import { DataLocation } from '../lake/data-location';
 import type { LakeGrant } from '../lake/lake-grant';
 import { Permission } from '../lake/permission';
 import { fold } from '../model/names';
+import { error } from '../model/problem';
+import type { Problem } from '../model/problem';
 import { DataShare } from '../sharing/data-share';
+import type { Account } from '../synthesis/account';
 import type { Declaration } from '../synthesis/declaration';
 import { atSynthesis } from '../synthesis/declare';
 import { digest } from '../synthesis/environment';
@@ -172,8 +175,8 @@ export class DataDomain extends Construct {
     }
     this.grantCrawl(this.producerRole);
     this.grantRead(this.readerRole);
-    if (steward) taxonomy.delegate(steward, this.domainKey, [name], { assignableKeys: [this.classificationKey] });
-    atSynthesis(this, { derive: ({ lake }) => (lake.hybrid ? this.enforcements() : []) });
+    if (steward) taxonomy.delegate(steward, this.domainKey, [name], { assignableKeys: [this.classificationKey], databaseNames: this.databaseNames });
+    atSynthesis(this, { derive: ({ lake }) => (lake.hybrid ? this.enforcements() : []), check: (account) => this.checkNames(account) });
   }
 
   /** Lets a crawler's role create the domain's tables. Have the crawler use Lake Formation credentials: it gets no S3 access of its own. */
@@ -218,6 +221,13 @@ export class DataDomain extends Construct {
   /** A hybrid account opens a new database to IAMAllowedPrincipals, and the domain's data has never been under IAM alone. */
   private enforcements(): Declaration[] {
     return this.lakeDatabases.map(({ _target: target }) => ({ origin: this, statement: { kind: 'enforcement', target }, homes: [Stack.of(this)] }));
+  }
+
+  private *checkNames({ id, glue }: Account): Iterable<Problem> {
+    for (const [i, database] of this.databaseNames.entries()) {
+      const twin = glue.twinOf({ catalog: id, database }, this.databases[i].node.defaultChild);
+      if (twin) yield error('databaseName', `${twin.node.path} creates the database '${database}' too. Remove one, or give other databaseNames.`);
+    }
   }
 
   /** So that renaming or moving this construct does not leave the data behind in a retained bucket. */

@@ -4,7 +4,7 @@ import { LIMITS } from './limits';
 import { fold } from './names';
 import { error, warning } from './problem';
 import type { Problem } from './problem';
-import type { GrantStatement, SettingsStatement, Statement, StatementKind, StatementOf } from './statements';
+import type { GrantStatement, InvitationStatement, SettingsStatement, Statement, StatementKind, StatementOf } from './statements';
 import { selectsAllColumns, sortedExpression, sortedSelection, tableOf, targetKey, unionOfSelections } from './targets';
 import type { ColumnsTarget, TagTarget } from './targets';
 
@@ -116,7 +116,7 @@ const COMBINERS: { readonly [K in StatementKind]?: Combiner<StatementOf<K>> } = 
   settings: combineSettings,
   tag: (group) => [{ ...group[0], values: group.flatMap((tag) => tag.values) }],
   grant: (group, report) => (group[0].target.kind === 'tag' ? combineTagGrants(group) : combineGrants(group, report)),
-  invitation: (group) => [{ ...group[0], databases: [...new Map(group.flatMap((s) => s.databases).map((d) => [keyOf(d), d])).values()] }],
+  invitation: combineInvitations,
 };
 
 function requireAgreement(group: readonly Statement[], report: Report): Statement[] {
@@ -139,6 +139,12 @@ function combineSettings(group: readonly SettingsStatement[]): SettingsStatement
     fields[field] = before === undefined ? value : Array.isArray(value) ? [...before, ...value] : [before, value].sort()[1];
   }
   return [fields as unknown as SettingsStatement];
+}
+
+function combineInvitations(group: readonly InvitationStatement[]): InvitationStatement[] {
+  const databases = new Map(group.flatMap((invitation) => invitation.databases).map((database) => [keyOf(database), database]));
+  const contents = group.flatMap((invitation) => invitation.contents ?? []);
+  return [{ ...group[0], databases: [...databases.values()], contents: contents.length > 0 ? contents : undefined }];
 }
 
 function unite(group: readonly GrantStatement[]): GrantStatement {

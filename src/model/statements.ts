@@ -54,6 +54,8 @@ export interface AssignmentStatement {
 export interface PresenceStatement {
   readonly kind: 'presence';
   readonly target: Exclude<TaggableTarget, { kind: 'column' }>;
+  /** The keys that other stacks of the app assign to it or to a column. One that moves there stays, whichever stack deploys first. */
+  readonly assignedElsewhere?: readonly { readonly key: string; readonly column?: string }[];
 }
 
 /** A saved LF-Tag expression. */
@@ -114,6 +116,8 @@ export interface InvitationStatement {
   readonly kind: 'invitation';
   readonly producer: string;
   readonly databases: readonly DatabaseRef[];
+  /** Digests of what is shared. An edited share can bring a new invitation, and only a changed statement is applied again. */
+  readonly contents?: readonly string[];
 }
 
 /** `s3tablescatalog` under Lake Formation, with the registration of the account's table buckets. What exists of the two is adopted. */

@@ -100,6 +100,11 @@ export function targetKey(target: Target | ColumnTarget): string {
   return keyOf(target.kind, target.catalog, ...identity(target));
 }
 
+/** The key of the database or table that a tag is on, which for a column is its table. */
+export function holderKey(target: TaggableTarget): string {
+  return targetKey(target.kind === 'column' ? tableOf(target) : target);
+}
+
 function identity(target: Target | ColumnTarget): unknown[] {
   switch (target.kind) {
     case 'catalog': return [];

@@ -1,7 +1,7 @@
 import { same } from './kind';
 import type { Kind } from './kind';
 import { atomKey, kindOf } from './kinds';
-import { holderKey } from './kinds/assignment';
+import { untaggableBy } from './kinds/assignment';
 import { subjectOf } from './ledger/format';
 import type { Entry, Owner } from './ledger/format';
 import type { Ledger } from './ledger/ledger';
@@ -36,15 +36,14 @@ export class Claimant {
   /** Makes `atoms` the owner's only claims of their kind. */
   claim(kind: Kind, atoms: readonly Statement[], declaration: Declaration): void {
     const wanted = new Map(atoms.map((atom) => [atomKey(atom), atom]));
-    const present = new Set(declaration.statements.flatMap((statement) => (
-      statement.kind === 'presence' || statement.kind === 'assignment' ? holderKey(statement.target) : [])));
+    const mayUntag = untaggableBy(declaration.statements);
     const setClaim = (entry: Entry, atom: Statement | undefined): void => {
       if (!entry.pending) entry.unread = true;
       this.setClaim(entry, atom);
     };
     const withdraw = (entry: Entry, claim: Statement): 'stays' | 'goes' => {
       if (entry.found === undefined) return 'stays';
-      const withdrawal = { claim, found: entry.found ?? undefined, deleting: declaration.deleting ?? false, present };
+      const withdrawal = { claim, found: entry.found ?? undefined, deleting: declaration.deleting ?? false, mayUntag };
       const left = kind.afterWithdrawal?.(withdrawal);
       const stays = left === 'stays' || (!wanted.has(atomKey(claim)) && declaration.isTakenOver?.(claim));
       const undo = entry.undo![this.owner.id];

@@ -1,6 +1,6 @@
 import type { Session } from './service/session';
 import { keyOf } from '../model/collections';
-import type { Statement } from '../model/statements';
+import type { AssignmentStatement, Statement } from '../model/statements';
 
 /*
  * The provider works on atoms: normalized statements so small that each is there or not, such as one permission of a grant
@@ -86,8 +86,8 @@ export interface Withdrawal<S extends Statement> {
   readonly found?: S;
   /** Whether the owner itself is being deleted. */
   readonly deleting: boolean;
-  /** The `targetKey`s of the databases and tables that are still part of the stack. */
-  readonly present: ReadonlySet<string>;
+  /** Whether the owner's statements say that a withdrawn assignment is to be removed. */
+  readonly mayUntag: (assignment: AssignmentStatement) => boolean;
 }
 
 export interface Kind<S extends Statement = Statement> {

@@ -18,7 +18,7 @@ import { databaseOf, selectsAllColumns, targetKey } from '../model/targets';
 import type { DatabaseTarget, Target } from '../model/targets';
 import type { Account } from '../synthesis/account';
 import type { Declaration } from '../synthesis/declaration';
-import { atSynthesis, requireSettings } from '../synthesis/declare';
+import { atSynthesis } from '../synthesis/declare';
 import { fail } from '../synthesis/problems';
 import { TagExpression } from '../tags/tag-expression';
 
@@ -60,14 +60,13 @@ export class DataShare extends Construct {
     for (const resource of [...props.resources, ...props.databases ?? []]) {
       requireSameEnvironment(this, resource._origin, "Declare the share in a stack of the data's account and Region.");
     }
-    this._recipients = props.recipients.map((recipient) => granteeOf(recipient, this));
+    this._recipients = props.recipients.map((recipient) => ({ ...granteeOf(recipient, this), isForeign: true }));
     this._targets = props.resources.map(sharedTargetOf);
     this.listedDatabases = (props.databases ?? []).map((database) => database._target);
 
     const parts = this._targets.flatMap((target) => [...readParts(this, target), ...tagPartsOf(target)]);
     const after = props.resources.flatMap((resource) => resource._after);
     this._declarations = this._recipients.flatMap((grantee) => declareGrants({ origin: this, grantee, parts, after }));
-    if (this._recipients.some(({ isWholeAccount }) => !isWholeAccount)) requireSettings(this, { crossAccountVersion: '3' });
     atSynthesis(this, { derive: (account) => this.derive(account), check: (account) => this.check(account) });
   }
 
@@ -77,10 +76,9 @@ export class DataShare extends Construct {
    * @internal
    */
   public _databases(account: Account): DatabaseTarget[] {
-    let reach: TagReach | undefined;
     const databases = [...this._targets, ...this.listedDatabases].map((target) => account.spellTarget(target)).flatMap((target) => {
       if ('database' in target) return databaseOf(target);
-      return target.kind === 'tagPolicy' && 'expression' in target ? (reach ??= new TagReach(account)).databases(target.expression) : [];
+      return target.kind === 'tagPolicy' && 'expression' in target ? TagReach.of(account).databases(target.expression) : [];
     });
     return sortedBy(new Map(databases.map((database) => [targetKey(database), database])), ([key]) => key).map(([, database]) => database);
   }
@@ -100,9 +98,9 @@ export class DataShare extends Construct {
       const isLocal = parsed ? (parsed.account ?? account.id) === account.id : identity && Resource.isOwnedResource(identity);
       if (!isWholeAccount && isLocal) yield error('localRecipient', `${principal} is not in another account. Use grantRead() for this account's own principals.`);
     }
-    const shared = new Set(this._targets.map((target) => targetKey(account.spellTarget(target))));
-    for (const { statement: filter } of account.entriesOf('filter')) {
-      if (shared.has(targetKey(filter)) && 'exclude' in filter.columns && !selectsAllColumns(filter.columns)) {
+    for (const target of this._targets) {
+      const filter = target.kind === 'filter' ? account.filter(account.spellTarget(target)) : undefined;
+      if (filter && 'exclude' in filter.columns && !selectsAllColumns(filter.columns)) {
         yield warning('sharedExcludeList', `${describeTarget(filter)} excludes columns, and AWS does not say that such a filter can be shared. List those to include.`);
       }
     }

@@ -2,137 +2,31 @@ import { Stack } from 'aws-cdk-lib';
 import type { IGrantable } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
 import type { IConstruct } from 'constructs';
-import type { DataShare } from './data-share';
-import { checkTableShared, describeShared, narrowExpressions } from './private/narrowing';
+import { narrow } from './private/narrowing';
+import { checkReader } from './private/reader-checks';
 import { sourceByName, sourceOfShare } from './private/source';
 import type { Source } from './private/source';
+import type { ReceivedShareProps, SharedReadOptions } from './received-share-props';
 import { CellFilter } from '../catalog/cell-filter';
 import { LakeCatalog } from '../catalog/lake-catalog';
 import { linkIn } from '../catalog/private/links';
 import { optInsFor } from '../hybrid/private/opt-ins';
 import { LakeGrant } from '../lake/lake-grant';
-import type { GrantOptions } from '../lake/lake-resource';
 import { granteeOf } from '../lake/private/grantee';
 import type { Grantee } from '../lake/private/grantee';
 import { declareGrants, grantDeclarations, homesOf, readParts } from '../lake/private/grants';
 import { toRead } from '../lake/private/iam-actions';
 import { keyOf, sortedSet } from '../model/collections';
 import { fold } from '../model/names';
-import { suggest } from '../model/near-miss';
 import { error } from '../model/problem';
 import type { Problem } from '../model/problem';
-import { checkAgainstCatalog } from '../model/rules';
-import { databaseOf, tableOf, targetKey } from '../model/targets';
+import { databaseOf, targetKey } from '../model/targets';
 import type { DatabaseTarget, TableRef, Target } from '../model/targets';
 import type { Account } from '../synthesis/account';
 import type { Declaration } from '../synthesis/declaration';
 import { atSynthesis, requireSettings } from '../synthesis/declare';
 import { childOf, digest, mayBeEqual } from '../synthesis/environment';
 import { fail } from '../synthesis/problems';
-
-/** Properties of a `ReceivedShare`. Give `share`, or `producerAccount` and `databaseNames`. */
-export interface ReceivedShareProps {
-  /**
-   * The producer's share, if the same app declares it.
-   *
-   * @default - the share is described by name
-   */
-  readonly share?: DataShare;
-
-  /**
-   * The account that shares. Only its invitations are accepted.
-   *
-   * @default - the share's
-   */
-  readonly producerAccount?: string;
-
-  /**
-   * The Region of the data.
-   *
-   * @default - the share's, or else this stack's
-   */
-  readonly producerRegion?: string;
-
-  /**
-   * The producer's databases, to link.
-   *
-   * @default - the share's
-   */
-  readonly databaseNames?: string[];
-
-  /**
-   * Put before each database's name to name its link. Glue's fine-grained access needs a link without one.
-   *
-   * @default - a link has its database's name
-   */
-  readonly linkPrefix?: string;
-
-  /**
-   * For data in another Region: a construct of a stack in this account and that Region, where invitations arrive and grants are made.
-   *
-   * @default - this stack
-   */
-  readonly dataRegionScope?: IConstruct;
-
-  /**
-   * Whether to accept the producer's RAM invitations and wait until the data is visible. A native lake cannot.
-   *
-   * @default true
-   */
-  readonly acceptInvitations?: boolean;
-
-  /**
-   * Whether the producer's locations are in hybrid mode, so that each reader here needs an opt-in as well.
-   *
-   * @default - as the share's account is, or else false
-   */
-  readonly hybrid?: boolean;
-
-  /**
-   * Whether the producer's CloudTrail shows which principal of this account read its data.
-   *
-   * @default false - it shows only the account
-   */
-  readonly showReadersToProducer?: boolean;
-}
-
-/** Narrows a grant of shared data, to one database or table, or by tag. */
-export interface SharedReadOptions extends GrantOptions {
-  /**
-   * The producer's name of one database.
-   *
-   * @default - all, or with `tableName` the only one
-   */
-  readonly databaseName?: string;
-
-  /**
-   * One table.
-   *
-   * @default - all that are shared
-   */
-  readonly tableName?: string;
-
-  /**
-   * The columns of that table.
-   *
-   * @default - all that are shared
-   */
-  readonly columns?: string[];
-
-  /**
-   * A row filter on that table. It applies on top of the producer's.
-   *
-   * @default - all rows that are shared
-   */
-  readonly rows?: string;
-
-  /**
-   * Some of the values of a shared tag expression.
-   *
-   * @default - all that are shared
-   */
-  readonly tags?: Record<string, string[]>;
-}
 
 interface Reader {
   readonly grantee: Grantee;
@@ -178,7 +72,8 @@ export class ReceivedShare extends Construct {
   /** Grants both halves, DESCRIBE on the links and reading the producer's data, with the IAM actions for both. */
   public grantRead(grantee: IGrantable, options: SharedReadOptions = {}): LakeGrant {
     const reader = granteeOf(grantee, this);
-    const { targets, table } = this.narrow(options);
+    const { targets: asked, table } = narrow(this, this.source, options);
+    const targets = table && options.rows !== undefined ? [this.filterOn(table, options.rows, options.columns)] : asked;
     const before: IConstruct[] = [];
     const { dataScope: origin, source } = this;
     // A principal that the producer granted directly needs only the link. The IAM actions go with the link, in the reader's Region.
@@ -188,32 +83,6 @@ export class ReceivedShare extends Construct {
     this.readers.push({ grantee: reader, options, targets, table, grants, before });
     atSynthesis(this, {});
     return LakeGrant._of([{ origin: this, homes: homesOf(this, reader, options.scope), before }]);
-  }
-
-  private narrow({ databaseName, tableName, columns, rows, tags }: SharedReadOptions): Pick<Reader, 'targets' | 'table'> {
-    const { targets: shared, producer, directRecipients } = this.source;
-    if (directRecipients && (databaseName ?? tableName ?? tags)) fail(this, 'the producer granted this principal directly, which cannot be narrowed here. Narrow the DataShare.');
-    if (tableName === undefined && (columns ?? rows)) fail(this, 'columns and rows narrow one table. Give tableName too.');
-    if (tags && (databaseName ?? tableName)) fail(this, 'a grant is by tag or by name. Give tags, or databaseName and tableName, not both.');
-    if (tags) {
-      const expression = Object.entries(tags).map(([key, values]) => ({ key: fold(key), values: values.map(fold) }));
-      return { targets: this.props.share ? narrowExpressions(this, shared, expression) : [{ kind: 'tagPolicy', catalog: producer, resourceType: 'TABLE', expression }] };
-    }
-    if (databaseName === undefined && tableName === undefined) return { targets: shared };
-
-    const names = sortedSet(shared.flatMap((target) => ('database' in target ? target.database : [])));
-    const database = databaseName === undefined ? (names.length === 1 ? names[0] : undefined) : fold(databaseName);
-    if (database === undefined) fail(this, `table '${tableName}' could be in more than one database. Give databaseName too.`);
-    const inDatabase = shared.flatMap((target) => ('database' in target && target.database === database ? target : []));
-    if (tableName === undefined) {
-      if (inDatabase.length === 0) fail(this, `database '${databaseName}' is not shared by name. ${names.length ? suggest(database, names, 'Databases') : describeShared(shared)}`);
-      return { targets: inDatabase };
-    }
-
-    const table = tableOf({ catalog: inDatabase[0]?.catalog ?? producer, database, table: fold(tableName) });
-    const asShared = inDatabase.filter((target) => 'table' in target && target.table === table.table);
-    if (rows !== undefined) return { table, targets: [this.filterOn(table, rows, columns)] };
-    return { table, targets: columns ? [{ ...table, kind: 'columns', columns: { include: columns } }] : asShared.length > 0 ? asShared : [table] };
   }
 
   private filterOn(table: TableRef, rows: string, columns?: string[]): Target {
@@ -228,21 +97,33 @@ export class ReceivedShare extends Construct {
   private derive(accountOf: (stack: Stack) => Account): Declaration[] {
     const { source, dataScope, props } = this;
     const databases = source.databases(accountOf);
+    const producer = source.producerAccount(accountOf);
+    // What was shared with a principal directly is not visible to an admin.
+    const visible = source.directRecipients ? [] : databases.map(({ catalog, database }) => ({ catalog, database }));
     const invitation: Declaration = {
       origin: this,
-      // What was shared with a principal directly is not visible to an admin.
-      statement: { kind: 'invitation', producer: source.producer, databases: source.directRecipients ? [] : databases.map(({ catalog, database }) => ({ catalog, database })) },
+      statement: { kind: 'invitation', producer: source.producer, databases: visible, contents: [this.digestOfContents(accountOf)] },
       homes: [Stack.of(dataScope)],
       pinned: true,
       step: 'Invitations',
       after: source.after,
-      before: databases.map((database) => this.linkTo(database)),
+      ideallyAfter: producer && { lake: producer.lake, keys: source.deliveredBy },
+      // A link's target need not be visible, and across Regions the link's stack may hold the reader's role, which the grants need first.
+      ideallyBefore: databases.map((database) => this.linkTo(database)),
     };
-    const isHybrid = props.hybrid ?? source.producerAccount(accountOf)?.isHybrid;
+    const isHybrid = props.hybrid ?? producer?.isHybrid;
     return [
       ...props.acceptInvitations === false ? [] : [invitation],
       ...this.readers.flatMap((reader) => this.databaseGrants(reader, databases, isHybrid ?? false)),
     ];
+  }
+
+  /** For a share of another app, what its readers ask for is all that is known of it. */
+  private digestOfContents(accountOf: (stack: Stack) => Account): string {
+    const { isKnown, targets, directRecipients } = this.source;
+    const account = accountOf(Stack.of(this.dataScope));
+    const shared = isKnown ? targets : this.readers.flatMap((reader) => reader.targets);
+    return digest(keyOf(sortedSet(shared.map((target) => targetKey(account.spellTarget(target)))), sortedSet(directRecipients ?? [])));
   }
 
   private linkTo(target: DatabaseTarget): IConstruct {
@@ -262,8 +143,9 @@ export class ReceivedShare extends Construct {
       return { target, permissions: ['DESCRIBE'], iam: [...toRead({ ...target, region: stack.region }), ...toRead({ ...database, region: source.region }), ...filtered] };
     });
     const onTargets = source.directRecipients ? [] : reached.map((target) => ({ target, permissions: ['DESCRIBE'] }));
-    const request = { grantee, grantOption: options.grantOption, after: source.after, before };
-    const describes = grantDeclarations({ ...request, origin: dataScope, parts: onTargets, scope: dataScope === this ? options.scope : undefined });
+    const request = { grantee, grantOption: options.grantOption, before };
+    const scope = dataScope === this ? options.scope : undefined;
+    const describes = grantDeclarations({ ...request, origin: dataScope, parts: onTargets, scope, after: source.after });
     return [
       ...grantDeclarations({ ...request, origin: this, parts: onLinks, scope: options.scope }),
       ...describes,
@@ -277,23 +159,10 @@ export class ReceivedShare extends Construct {
     if (databases.length === 0) yield error('nothingToLink', 'the share reaches no database that the app knows, so there is nothing to link. List them in its databases.');
     for (const database of databases) {
       const name = account.spell(this.linkName(database.database));
-      const link = this.linkTo(database);
-      const twin = account.glue.databases.find(({ target, resource }) => target.database === name && account.owns(target) && resource !== link);
-      if (twin) yield error('linkName', `the link '${name}' has the name of ${twin.resource.node.path}. Give linkPrefix.`);
+      const twin = account.glue.twinOf({ catalog: account.id, database: name }, this.linkTo(database));
+      if (twin) yield error('linkName', `the link '${name}' has the name of ${twin.node.path}. Give linkPrefix.`);
     }
-    const producer = source.producerAccount(accountOf);
-    for (const { grantee, options, targets, table } of this.readers) {
-      const principal = account.spell(grantee.principal);
-      if (source.directRecipients && !source.directRecipients.includes(principal)) {
-        yield error('notShared', `the share is with ${source.directRecipients.join(', ')} alone, so it cannot be passed on to ${principal}. Share with the account instead.`);
-      }
-      if (table && !databases.some((database) => targetKey(database) === targetKey(databaseOf(table)))) {
-        yield error('notShared', `database '${table.database}' is not shared. ${suggest(table.database, databases.map(({ database }) => database), 'Databases')}`);
-      } else if (table && producer) {
-        yield* checkTableShared(source.targets, producer, table, options.columns);
-        const columns = options.columns ? { include: options.columns.map(fold) } : { exclude: [] };
-        if (targets[0].kind !== 'table') yield* checkAgainstCatalog({ ...table, kind: 'filter', name: '', rows: options.rows, columns }, producer.glue);
-      }
-    }
+    const offer = { source, databases, producer: source.producerAccount(accountOf) };
+    for (const { grantee, options, table } of this.readers) yield* checkReader(offer, account.spell(grantee.principal), table, options);
   }
 }

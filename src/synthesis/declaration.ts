@@ -19,6 +19,12 @@ export interface Declaration {
   readonly after?: readonly (IConstruct | Declaration)[];
   /** What waits for it. May grow until synthesis. */
   readonly before?: IConstruct[];
+  /** What it also waits for where that makes no cycle: the statements of another lake that provide these keys. */
+  readonly ideallyAfter?: { readonly lake: Lake; readonly keys: readonly string[] };
+  /** What also waits for it where that makes no cycle. */
+  readonly ideallyBefore?: readonly IConstruct[];
+  /** Whether it is a grant to another account, which a token does not show. */
+  readonly isShare?: boolean;
   /** Names a resource of its own, for a step that something waits for which other statements need in turn. Part of a logical id. */
   readonly step?: string;
   /** What the grantee needs in IAM to use a grant. */

@@ -42,13 +42,15 @@ export function declareLake(lake: Lake): void {
 export function requireSettings(origin: IConstruct, settings: Settings, stack: Stack = Stack.of(origin)): void {
   const registry = Registry.of(origin);
   const lake = registry.findLake(stack);
-  const stated = Object.keys(settings).length === 1 && Number(settings.crossAccountVersion) <= (lake?.crossAccountVersion ?? 0);
-  if (lake?.writesSettings && !stated) {
-    if (triggers.get(stageOf(lake.stack))?.synthesized) {
+  const isMetBy = (version?: string | number): boolean => (
+    Object.keys(settings).length === 1 && Number(settings.crossAccountVersion) <= Number(version));
+  if (lake?.writesSettings && !isMetBy(lake.crossAccountVersion)) {
+    if (!triggers.get(stageOf(lake.stack))?.synthesized) {
+      scheduleSynthesis(lake.stack, origin);
+    } else if (!registry.settings.some((earlier) => isMetBy(earlier.settings.crossAccountVersion) && registry.findLake(earlier.stack) === lake)) {
       fail(origin, `it needs ${JSON.stringify(settings)} in the settings of ${lake.construct.node.path}, whose Stage is already synthesized. `
         + "Declare it before that Stage is added to a pipeline, or state the setting in the DataLake's properties.");
     }
-    scheduleSynthesis(lake.stack, origin);
   }
   scheduleSynthesis(stack, origin);
   registry.settings.push({ origin, stack, settings });
@@ -56,12 +58,14 @@ export function requireSettings(origin: IConstruct, settings: Settings, stack: S
 
 /** Says that a construct stands for this database or table, whether or not it declares anything about it. */
 export function declareName(origin: IConstruct, target: PresenceStatement['target']): void {
+  // Its Stage may have nothing else to synthesize, once its last tag is withdrawn.
+  if (!triggers.has(stageOf(origin))) scheduleSynthesis(Stack.of(origin), origin);
   getOrCreate(Registry.of(origin).named, environmentOf(Stack.of(origin)), () => []).push({ origin, target });
 }
 
 export function declareTaxonomy(origin: IConstruct): void {
   atSynthesis(origin, {});
-  Registry.of(origin).usesTags.add(environmentOf(Stack.of(origin)));
+  Registry.of(origin).taxonomies.set(environmentOf(Stack.of(origin)), Stack.of(origin));
 }
 
 export function atSynthesis(origin: IConstruct, hook: Pick<Hook, 'derive' | 'check'>, stack: Stack = Stack.of(origin)): void {

@@ -3,6 +3,7 @@ import type { CfnDatabase, CfnTable } from 'aws-cdk-lib/aws-glue';
 import type { IConstruct } from 'constructs';
 import type { Lake } from './declaration';
 import type { Placeholders } from './placeholders';
+import { getOrCreate } from '../model/collections';
 import { fold } from '../model/names';
 import type { KnownCatalog } from '../model/rules';
 import type { Column, TableSchema } from '../model/schema';
@@ -32,6 +33,7 @@ export class GlueIndex implements KnownCatalog {
   public readonly databases: GlueDatabase[] = [];
   public readonly tables: GlueTable[] = [];
   private readonly byKey = new Map<string, GlueDatabase | GlueTable>();
+  private readonly declarers = new Map<string, CfnResource[]>();
   private readonly seen = new Set<CfnResource>();
 
   public constructor(private readonly placeholders: Placeholders, private readonly lake: Lake) {}
@@ -55,8 +57,14 @@ export class GlueIndex implements KnownCatalog {
     return recorded ? { isLink: false, ...declared, schema: recorded } : declared;
   }
 
+  /** Another resource that would create a database of this name. */
+  public twinOf(ref: DatabaseRef, resource: IConstruct | undefined): CfnResource | undefined {
+    return this.declarers.get(targetKey(databaseOf(ref)))?.find((other) => other !== resource);
+  }
+
   private index<T extends GlueDatabase | GlueTable>(entry: T): T {
     this.byKey.set(targetKey(entry.target), entry);
+    getOrCreate(this.declarers, targetKey(entry.target), () => []).push(entry.resource);
     return entry;
   }
 

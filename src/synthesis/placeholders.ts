@@ -1,4 +1,4 @@
-import { Aws, CfnResource, DefaultTokenResolver, Reference, Stack, StringConcat, Token, Tokenization } from 'aws-cdk-lib';
+import { Aws, CfnElement, CfnResource, DefaultTokenResolver, Reference, Stack, StringConcat, Token, Tokenization } from 'aws-cdk-lib';
 import type { IResolvable, IResolveContext, IPostProcessor } from 'aws-cdk-lib';
 import type { CfnDatabase, CfnTable } from 'aws-cdk-lib/aws-glue';
 import type { CfnRole, CfnUser } from 'aws-cdk-lib/aws-iam';
@@ -15,14 +15,26 @@ export interface Spelling {
   readonly references: readonly IConstruct[];
   /** The resources whose literal names replaced references to them. */
   readonly named: readonly IConstruct[];
+  /** Its other deploy-time values, such as imports and conditionals, each as JSON. */
+  readonly intrinsics: readonly string[];
 }
 
 interface Uses {
   readonly references: IConstruct[];
   readonly named: IConstruct[];
+  readonly intrinsics: string[];
 }
 
-const NOTHING: readonly IConstruct[] = [];
+const NOTHING: readonly never[] = [];
+const noUses = (): Uses => ({ references: [], named: [], intrinsics: [] });
+
+/** The stack's own name, or a logical id, condition or mapping by name. The CDK carries none of them into another stack. */
+const STACK_LOCAL = /"Ref":"(?!AWS::(URLSuffix|NoValue))|"Fn::(If|GetAtt|FindInMap)":|"Fn::Sub":"[^"]*\$\{(?!AWS::(AccountId|Region|Partition))/;
+
+/** Whether it would mean something else, or nothing, in another stack. */
+export function isStackLocal({ intrinsics }: Pick<Spelling, 'intrinsics'>): boolean {
+  return intrinsics.some((value) => STACK_LOCAL.test(value));
+}
 
 export function hasToken(text: string): boolean {
   return text.includes('{Token[');
@@ -30,7 +42,7 @@ export function hasToken(text: string): boolean {
 
 /**
  * A token's own text depends on when it was made, and two tokens can be one value. This spells each as a literal name
- * where there is one, else as a `${placeholder}` from its construct's path, so that statements can be compared and sorted.
+ * where there is one, else as a `${placeholder}` from its stack and logical id, so that statements can be compared and sorted.
  */
 export class Placeholders {
   private readonly tokens = new Map<string, string>();
@@ -47,11 +59,16 @@ export class Placeholders {
   }
 
   public spell(text: string): Spelling {
-    if (!hasToken(text)) return { text, references: NOTHING, named: NOTHING };
+    if (!hasToken(text)) return { text, references: NOTHING, named: NOTHING, intrinsics: NOTHING };
     return getOrCreate(this.spellings, text, () => {
-      const uses: Uses = { references: [], named: [] };
+      const uses = noUses();
       return { text: this.spellText(text, uses), ...uses };
     });
+  }
+
+  /** The same value, with literal names in place of the references that have one. */
+  public literal(text: string): string {
+    return this.restore(this.spell(text).text);
   }
 
   /** Turns placeholders back into tokens. */
@@ -74,22 +91,26 @@ export class Placeholders {
 
   private spellToken(token: IResolvable, uses: Uses): string {
     if (Reference.isReference(token)) return this.spellReference(token, uses);
-    const inner: Uses = { references: [], named: [] };
+    const inner = noUses();
     const resolver = new SpellingResolver((reference) => this.spellReference(reference, inner), this.pseudo);
     const value = Tokenization.resolve(token, { scope: this.stack, resolver, preparing: true });
+    uses.intrinsics.push(...inner.intrinsics);
     if (typeof value === 'string' && !value.includes('{{resolve:')) {
       uses.references.push(...inner.references);
       uses.named.push(...inner.named);
       return value;
     }
     uses.references.push(...inner.references, ...inner.named);
-    return this.define(`value ${digest(JSON.stringify(value ?? null))}`, Token.asString(token));
+    const intrinsic = JSON.stringify(value ?? null);
+    uses.intrinsics.push(intrinsic);
+    return this.define(`value ${digest(intrinsic)}`, Token.asString(token));
   }
 
   private spellReference(reference: Reference, uses: Uses): string {
     const { target, displayName } = reference;
     const pseudo = Stack.isStack(target) ? this.pseudo.get(displayName) : undefined;
     if (pseudo !== undefined) return pseudo;
+    if (environmentOf(Stack.of(target)) !== environmentOf(this.stack)) this.generateName(reference);
     const literal = CfnResource.isCfnResource(target) ? this.literalOf(target, displayName, uses) : undefined;
     if (literal !== undefined) {
       uses.named.push(target);
@@ -99,24 +120,32 @@ export class Placeholders {
     return this.define(`${identityOf(target)}.${displayName}`, Token.asString(reference));
   }
 
+  /** A name that is `GENERATE_IF_NEEDED` is generated when another environment first resolves a reference to its resource. */
+  private generateName(reference: Reference): void {
+    try {
+      this.stack.resolve(reference);
+    } catch {
+      // It has no name at all, which the statement's own error explains.
+    }
+  }
+
   private literalOf(resource: CfnResource, attribute: string, uses: Uses): string | undefined {
     const owner = Stack.of(resource);
     const form = formOf(resource, attribute, owner);
     if (form?.name === undefined || (hasToken(form.name) && owner.resolve(form.name) === undefined)) return undefined;
     const text = form.prefix + form.name;
-    if (environmentOf(owner) === environmentOf(this.stack)) return this.spellText(text, uses);
+    if (environmentOf(owner) === environmentOf(this.stack)) return isStackLocal(this.spell(text)) ? undefined : this.spellText(text, uses);
     // A placeholder would mean something else in this account.
     const foreign = new Placeholders(owner).spell(text).text;
     return foreign.includes('${') ? undefined : foreign;
   }
 }
 
-/** Its path, or its logical id where the user fixed that so as to be free to move it. */
+/** What CloudFormation knows it by, and not its path: ids made from this must outlast every refactoring that keeps the resource. */
 function identityOf(construct: IConstruct): string {
   const stack = Stack.of(construct);
-  const logicalId = CfnResource.isCfnResource(construct) ? stack.resolve(construct.logicalId) as string : undefined;
-  const isFixed = logicalId !== undefined && logicalId !== stack.getLogicalId(construct as CfnResource);
-  return isFixed ? `${stack.node.path}/${logicalId}` : construct.node.path.replace(/\/Resource$/, '');
+  const holder = stack.nestedStackResource ? identityOf(stack.nestedStackResource) : stack.stackName;
+  return CfnElement.isCfnElement(construct) ? `${holder}/${stack.resolve(construct.logicalId)}` : holder;
 }
 
 /** How an attribute follows from the name that the user gave the resource. */
@@ -128,7 +157,7 @@ function formOf(resource: CfnResource, attribute: string, owner: Stack): { prefi
     case 'AWS::IAM::User.Arn': return { prefix: iam('user', (resource as CfnUser).path), name: (resource as CfnUser).userName };
     case 'AWS::S3::Bucket.Arn': return { prefix: `arn:${Aws.PARTITION}:s3:::`, name: (resource as CfnBucket).bucketName };
     case 'AWS::Glue::Database.Ref': return { prefix: '', name: nameIn((resource as CfnDatabase).databaseInput) ?? (resource as CfnDatabase).databaseName };
-    case 'AWS::Glue::Table.Ref': return { prefix: '', name: nameIn((resource as CfnTable).tableInput) };
+    case 'AWS::Glue::Table.Ref': return { prefix: '', name: nameIn((resource as CfnTable).tableInput) ?? (resource as CfnTable).name };
     default: return undefined;
   }
 }

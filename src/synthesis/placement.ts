@@ -2,7 +2,7 @@ import { CfnResource, Stack } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import type { IConstruct } from 'constructs';
 import type { Account, Entry } from './account';
-import type { Declaration } from './declaration';
+import type { Declaration, Lake } from './declaration';
 import { DependencyGraph, Planned, unitsOf } from './dependency-graph';
 import type { Unit } from './dependency-graph';
 import { canReference, stageOf } from './environment';
@@ -11,9 +11,14 @@ import { fail, warn } from './problems';
 import { getOrCreate, keyOf, sortedBy } from '../model/collections';
 import { describeStatement } from '../model/describe';
 import { statementKey } from '../model/merge';
+import { databaseOf } from '../model/targets';
 
 export const MAIN_STEP = 'Statements';
 export const SETTINGS_STEP = 'Settings';
+
+const CYCLE_FIX = 'Move what it needs, such as a role, to a stack that is deployed earlier, or declare it in a stack that is deployed after them all.';
+const INVITATION_CYCLE_FIX = "A share is accepted after it is made, so put the ReceivedShare in a stack that the producer's does not need: not the one "
+  + 'with a recipient role, or with a share that goes back. Within an organization, acceptInvitations: false also does.';
 
 /** The statements that deploy together: one custom resource, or one chain of native ones. */
 export class Batch extends Planned {
@@ -36,7 +41,9 @@ export class Placement {
   private readonly graph = new DependencyGraph();
   private readonly batches = new Map<Stack, Map<string, Batch>>();
   private readonly placed = new Map<Declaration, Batch>();
-  private readonly providers = new Map<Account, Map<string, Set<Batch>>>();
+  /** By lake, since a stack without an env shares the lake of one that has one. */
+  private readonly providers = new Map<Lake, Map<string, Set<Batch>>>();
+  private readonly inheriting = new Map<Account, IConstruct[]>();
 
   public constructor(private readonly stage: IConstruct) {}
 
@@ -50,6 +57,7 @@ export class Placement {
     for (const account of accounts) this.holdGlueResources(account);
     for (const other of ordered.filter((item) => !isSettings(item))) this.placeOne(other);
     for (const { entry } of ordered) this.holdFollowers(entry);
+    for (const { entry } of ordered) this.orderWherePossible(entry.declaration);
     return [...this.batches.values()].flatMap((steps) => [...steps.values()]).filter((batch) => batch.entries.length > 0);
   }
 
@@ -69,11 +77,12 @@ export class Placement {
   private placeOne({ entry, account }: Owned): void {
     const { declaration, statement } = entry;
     const { lake } = account;
-    const providers = getOrCreate(this.providers, account, () => new Map<string, Set<Batch>>());
+    const providers = getOrCreate(this.providers, lake, () => new Map<string, Set<Batch>>());
     const explicit = (declaration.after ?? []).flatMap((item): Unit[] => (
       Construct.isConstruct(item) ? unitsOf(item).filter((unit) => this.isHere(unit)) : this.placed.has(item) ? [this.placed.get(item)!] : []));
     const lakeUnits = this.settingsOf(account) ? [this.settingsOf(account)!] : lake.provider?.after.filter((unit) => this.isHere(unit)) ?? [];
-    const always = [...entry.after.filter((unit) => this.isHere(unit)), ...explicit, ...lakeUnits];
+    const reached = statement.kind === 'optIn' && statement.target.kind === 'tagPolicy' && account.owns(statement.target) ? this.tablesThatInherit(account) : [];
+    const always = [...entry.after.filter((unit) => this.isHere(unit)), ...reached, ...explicit, ...lakeUnits];
     const needsIn = (batch: Batch): Unit[] => [...always, ...keysNeededBy(statement).flatMap(({ key, anyWillDo }) => {
       const batches = providers.get(key);
       return !batches || (anyWillDo && batches.has(batch)) ? [] : [...batches];
@@ -93,19 +102,26 @@ export class Placement {
       this.placed.set(declaration, batch);
       return;
     }
-    const [home] = declaration.homes;
+    const home = entry.boundTo ?? declaration.homes[0];
     const batch = this.batchOf(home, declaration.step ?? MAIN_STEP, account);
     const blocked = [...needsIn(batch), ...entry.references].filter((unit) => !this.graph.allows(batch, unit));
-    const stacks = new Set(blocked.map(stackOf).concat(followers.map((follower) => Stack.of(follower))).map((stack) => stack.node.path));
-    fail(declaration.origin, `${describeStatement(statement)} makes a dependency cycle between ${home.node.path} and ${[...stacks].join(', ')}. `
-      + 'Move what it needs, such as a role, to a stack that is deployed earlier, or declare it in a stack that is deployed after them all.');
+    const stacks = new Set([home, ...blocked.map(stackOf), ...followers.map((follower) => Stack.of(follower))].map((stack) => stack.node.path));
+    fail(declaration.origin, `${describeStatement(statement)} makes a dependency cycle between ${[...stacks].join(' and ')}. `
+      + (statement.kind === 'invitation' ? INVITATION_CYCLE_FIX : CYCLE_FIX));
+  }
+
+  /** An opt-in by tag covers the tables that exist at the time, also those with no tag of their own. */
+  private tablesThatInherit(account: Account): IConstruct[] {
+    return getOrCreate(this.inheriting, account, () => account.glue.tables
+      .filter(({ resource, target }) => this.isHere(resource) && account.assignmentsOn(databaseOf(target)).length > 0)
+      .map(({ resource }) => resource));
   }
 
   /** Its own choices, then the stacks of what it needs, of which the last to deploy always works. */
-  private *candidates({ declaration, references }: Entry, account: Account, needsIn: (batch: Batch) => Unit[]): Iterable<Stack> {
+  private *candidates({ declaration, references, boundTo }: Entry, account: Account, needsIn: (batch: Batch) => Unit[]): Iterable<Stack> {
     const [home] = declaration.homes;
-    yield home;
-    if (declaration.pinned) return;
+    yield boundTo ?? home;
+    if (declaration.pinned || boundTo) return;
     const needed = [...needsIn(this.batchOf(home, declaration.step ?? MAIN_STEP, account)), ...references].map(stackOf);
     const others = new Set([...declaration.homes, ...sortedBy(needed, (stack) => keyOf(stack === account.lake.stack, stack.node.path))]);
     yield* [...others].filter((stack) => stack !== home && canReference(home, stack));
@@ -136,6 +152,17 @@ export class Placement {
           + 'Name the crawler, job or function that uses the access, and not its role or what is granted on.');
       }
     }
+  }
+
+  private orderWherePossible(declaration: Declaration): void {
+    const { ideallyAfter, ideallyBefore = [] } = declaration;
+    const batch = this.placed.get(declaration)!;
+    for (const earlier of ideallyAfter?.keys.flatMap((key) => [...this.providers.get(ideallyAfter.lake)?.get(key) ?? []]) ?? []) {
+      if (!this.graph.allows(batch, earlier)) continue;
+      this.graph.add(batch, earlier);
+      batch.waitsFor.add(earlier);
+    }
+    for (const unit of ideallyBefore.filter((follower) => this.isHere(follower))) this.hold(unit, batch);
   }
 
   private hold(unit: IConstruct, batch: Batch): boolean {

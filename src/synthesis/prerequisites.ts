@@ -1,4 +1,5 @@
 import { keyOf } from '../model/collections';
+import { withoutTrailingSlash } from '../model/names';
 import type { Statement, StatementKind } from '../model/statements';
 import { accountOfCatalog, DEFAULT_DATABASE, S3_TABLES_CATALOG, targetKey } from '../model/targets';
 import type { TagExpression, Target } from '../model/targets';
@@ -15,6 +16,13 @@ const ORDER: readonly StatementKind[] = [
   'settings', 'tag', 'expression', 'filter', 'location', 'assignment', 'presence', 'grant', 'invitation', 'optOut', 'optIn', 'enforcement',
 ];
 
+/** Provided by every tag assignment. */
+export const ASSIGNMENTS = 'assignments';
+
+export function grantsKey(principal: string): string {
+  return keyOf('grants', principal);
+}
+
 /** Sorts each statement after all that it can need. */
 export function rankOf(statement: Statement, account: string): string {
   const catalog = statement.kind === 'grant' ? statement.target.catalog : statement.kind === 'filter' ? statement.catalog : account;
@@ -30,7 +38,8 @@ export function keysProvidedBy(statement: Statement): string[] {
     case 'filter': return [targetKey(statement)];
     case 'location': return [keyOf('location', statement.arn)];
     case 'invitation': return [keyOf('invitation', statement.producer)];
-    case 'grant': return [keyOf('grants', statement.principal)];
+    case 'grant': return [grantsKey(statement.principal)];
+    case 'assignment': return [ASSIGNMENTS];
     case 's3Tables':
     case 'identityCenter':
     case 'defaultDatabase': return [statement.kind];
@@ -59,7 +68,8 @@ function statementsNeededBy(statement: Statement): Need[] {
     case 'expression': return tagsOf(statement.expression);
     case 'grant': return [...definitionsOf(statement.target), { key: keyOf('invitation', accountOfCatalog(statement.target.catalog)) }];
     case 'filter': return [{ key: keyOf('invitation', accountOfCatalog(statement.catalog)) }];
-    case 'optIn': return [{ key: keyOf('grants', statement.principal) }];
+    // One by tag covers what matches at the time.
+    case 'optIn': return [{ key: grantsKey(statement.principal) }, ...statement.target.kind === 'tagPolicy' ? [{ key: ASSIGNMENTS }] : []];
     default: return [];
   }
 }
@@ -71,7 +81,13 @@ function tagsOf(expression: TagExpression): Need[] {
 function definitionsOf(target: Target): Need[] {
   if (target.kind === 'tag') return tagsOf([target]);
   if (target.kind === 'filter') return [{ key: targetKey(target), anyWillDo: true }];
-  if (target.kind === 'location') return [{ key: keyOf('location', target.arn), anyWillDo: true }];
+  if (target.kind === 'location') return pathsOver(target.arn).map((arn) => ({ key: keyOf('location', arn), anyWillDo: true }));
   if (target.kind !== 'tagPolicy' && target.kind !== 'expression') return [];
   return 'name' in target ? [{ key: keyOf('expression', target.name), anyWillDo: true }] : tagsOf(target.expression);
+}
+
+/** A path and each one that it lies under: any of them may be what is registered. */
+function pathsOver(arn: string): string[] {
+  const path = `${withoutTrailingSlash(arn)}/`;
+  return [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index));
 }

@@ -2,27 +2,57 @@ import { Stack } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
 import type { Account } from './account';
 import type { Declaration } from './declaration';
-import { stageOf } from './environment';
+import { mayShareEnvironment, stageOf } from './environment';
+import type { Group } from './output';
+import type { Batch } from './placement';
 import { Registry } from './registry';
-import { targetKey } from '../model/targets';
+import { groupBy, keyOf } from '../model/collections';
+import { normalize } from '../model/merge';
+import { hasPlaceholder } from '../model/names';
+import type { AssignmentStatement, PresenceStatement } from '../model/statements';
+import { holderKey, tableOf, targetKey } from '../model/targets';
 
 /**
  * The provider keeps a withdrawn tag on a database or table that has left the stack, since removing it could open data.
- * So where tags are in use, each one that the Stage still has says so, unless an assignment does.
+ * So where tags are in use, each stack says which ones it still has, unless an assignment of its own does.
  */
 export function declarePresence(account: Account, stage: IConstruct): Declaration[] {
-  const { named, usesTags } = Registry.of(stage);
-  if (account.lake.native || !usesTags.has(account.environment)) return [];
+  const { named, taxonomies } = Registry.of(stage);
+  if (account.lake.native || ![...taxonomies.values()].some((stack) => mayShareEnvironment(stack, account.stack))) return [];
 
-  const covered = new Set(account.entriesOf('assignment').map(({ statement }) => targetKey(statement.target)));
-  const declared = [...account.glue.databases, ...account.glue.tables]
-    .filter(({ isLink }) => !isLink).map(({ resource, target }) => ({ origin: resource, target }));
+  const keyIn = (stack: Stack, target: AssignmentStatement['target']): string => keyOf(stack.node.path, targetKey(target));
+  const covered = new Set(account.entriesOf('assignment').map(({ statement, declaration }) => keyIn(declaration.homes[0], statement.target)));
+  // A stack that only may be in the taxonomy's account gets no provider for resources that it never governs.
+  const declared = (taxonomies.has(account.environment) ? [...account.glue.databases, ...account.glue.tables] : [])
+    .filter(({ isLink, resource, target }) => !isLink && !(resource.cfnOptions.condition && hasPlaceholder(targetKey({ ...target, catalog: '' }))))
+    .map(({ resource, target }) => ({ origin: resource, target }));
   const declarations: Declaration[] = [];
   for (const { origin, target } of [...declared, ...named.get(account.environment) ?? []]) {
-    const spelled = account.spellTarget(target);
-    if (stageOf(origin) !== stage || !account.owns(spelled) || covered.has(targetKey(spelled))) continue;
-    covered.add(targetKey(spelled));
-    declarations.push({ origin, statement: { kind: 'presence', target }, homes: [Stack.of(origin)] });
+    const [stack, spelled] = [Stack.of(origin), account.spellTarget(target)];
+    if (stageOf(origin) !== stage || !account.owns(spelled) || covered.has(keyIn(stack, spelled))) continue;
+    covered.add(keyIn(stack, spelled));
+    declarations.push({ origin, statement: { kind: 'presence', target }, homes: [stack] });
   }
   return declarations;
+}
+
+/** Adds what other stacks assign to the batch's databases and tables. Without it, a tag that moves there would be missing between the two deploys. */
+export function withAssignedElsewhere(batch: Batch, groups: readonly Group[]): readonly Group[] {
+  if (batch.account.lake.native) return groups;
+  const own = new Set(batch.entries);
+  const tagging = groups.flatMap((group) => {
+    const { statement } = group;
+    return statement.kind === 'presence' || statement.kind === 'assignment' ? { group, target: statement.target } : [];
+  });
+  const added = new Map<string, Group>();
+  for (const [holder, [{ group, target }]] of groupBy(tagging, (each) => holderKey(each.target))) {
+    const others = batch.account.assignmentsOn(target).filter((entry) => !own.has(entry))
+      .map(({ statement: { key, target: on } }) => ({ key, column: on.kind === 'column' ? on.column : undefined }));
+    // A deploy-time value would be a reference to that other stack.
+    const assignedElsewhere = [...new Map(others.map((each) => [keyOf(each), each]))].flatMap(([text, each]) => (hasPlaceholder(text) ? [] : each));
+    if (assignedElsewhere.length === 0) continue;
+    const statement: PresenceStatement = { kind: 'presence', target: target.kind === 'column' ? tableOf(target) : target, assignedElsewhere };
+    added.set(holder, { statement: normalize(statement), entries: group.entries });
+  }
+  return [...groups.filter(({ statement }) => statement.kind !== 'presence' || !added.has(holderKey(statement.target))), ...added.values()];
 }

@@ -41,8 +41,8 @@ export class Registry {
   public readonly hooks: Hook[] = [];
   /** The databases and tables that constructs stand for, by account and Region. */
   public readonly named = new Map<string, { origin: IConstruct; target: PresenceStatement['target'] }[]>();
-  /** The accounts and Regions that have a taxonomy. */
-  public readonly usesTags = new Set<string>();
+  /** For each account and Region that has a taxonomy, a stack with one. */
+  public readonly taxonomies = new Map<string, Stack>();
   /** The stack that holds each native resource, by account, Region and content. */
   public readonly nativeOwners = new Map<string, Stack>();
 

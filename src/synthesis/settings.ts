@@ -1,10 +1,11 @@
 import type { Account } from './account';
 import type { Declaration, Lake } from './declaration';
+import { mayShareEnvironment } from './environment';
 import { SETTINGS_STEP } from './placement';
 import type { Problems } from './problems';
 import { Registry } from './registry';
 import type { Settings, SettingsRequest } from './registry';
-import { isExternal } from '../model/principals';
+import { groupBy } from '../model/collections';
 import { error, warning } from '../model/problem';
 
 /** The version that sharing needs where a location is in hybrid mode. */
@@ -14,8 +15,9 @@ const HYBRID_SHARING_VERSION = '4';
 export function declareSettings(lake: Lake, account: Account): Declaration[] {
   const registry = Registry.of(lake.construct);
   if (!lake.writesSettings) return [];
-  const requests: Pick<SettingsRequest, 'origin' | 'settings'>[] = registry.settings.filter(({ stack }) => registry.findLake(stack) === lake);
-  const share = account.entriesOf('grant').find(({ statement }) => isExternal(statement.principal, account.id));
+  const requests: Pick<SettingsRequest, 'origin' | 'settings'>[] = [...groupBy(registry.settings, ({ stack }) => stack)]
+    .flatMap(([stack, own]) => (mayShareEnvironment(stack, lake.stack) && registry.findLake(stack) === lake ? own : []));
+  const share = account.entriesOf('grant').find(({ declaration }) => declaration.isShare);
   if (share && !lake.native && account.isHybrid) {
     requests.push({ origin: share.declaration.origin, settings: { crossAccountVersion: HYBRID_SHARING_VERSION } });
   }

@@ -13,7 +13,7 @@ import { Output } from './output';
 import type { Emitted, Group } from './output';
 import { Placement } from './placement';
 import type { Batch } from './placement';
-import { declarePresence } from './presence';
+import { declarePresence, withAssignedElsewhere } from './presence';
 import { Problems } from './problems';
 import { Registry } from './registry';
 import { checkSettingsRequests, declareSettings } from './settings';
@@ -40,7 +40,7 @@ export class StageSynthesis {
 
     const owned = [...accounts].flatMap((account) => account.entries.filter((entry) => this.owns(entry)).map((entry) => ({ entry, account })));
     const batches = new Placement(this.stage).place(owned, accounts);
-    const groups = new Map(batches.map((batch) => [batch, groupsOf(batch, merges.get(batch.account)!)]));
+    const groups = new Map(batches.map((batch) => [batch, withAssignedElsewhere(batch, groupsOf(batch, merges.get(batch.account)!))]));
     checkNative(groups, this.stage, problems);
     problems.throwIfAny();
 
@@ -59,22 +59,25 @@ export class StageSynthesis {
     const { registry } = this;
     const isHere = ({ stack }: { stack: Stack }): boolean => stageOf(stack) === this.stage;
     const byStack = groupBy(registry.declarations, ({ homes }) => homes[0]);
+    const byEnvironment = groupBy(byStack, ([home]) => environmentOf(home));
     const glue = glueResourcesIn(registry.root);
     const all = new Map<string, Account>();
     const accountOf = (stack: Stack, origin: IConstruct = stack): Account => getOrCreate(all, environmentOf(stack), () => {
       const account = new Account(registry.lakeOf(stack, origin), stack, glue.get(environmentOf(stack)) ?? []);
-      for (const [home, declarations] of byStack) {
-        if (environmentOf(home) === environmentOf(stack)) declarations.forEach((declaration) => account.add(declaration));
-      }
+      for (const declaration of byEnvironment.get(account.environment)?.flatMap(([, declarations]) => declarations) ?? []) account.add(declaration);
       return account;
     });
 
     const hooks = registry.hooks.filter(isHere);
+    // These declare nothing, yet wait for the settings and say what they still have.
+    const bystanders = [...[...glue.values()].flat(), ...[...registry.named.values()].flat().map(({ origin }) => origin)];
     const users = [
       ...registry.lakes.map(({ stack, construct }) => ({ stack, origin: construct })),
       ...[...byStack].map(([stack, [{ origin }]]) => ({ stack, origin })),
       ...registry.settings,
       ...hooks,
+      ...[...new Set(bystanders.map((construct) => Stack.of(construct)))]
+        .filter((stack) => isHere({ stack }) && registry.findLake(stack)).map((stack) => ({ stack, origin: stack })),
     ];
     const accounts = new Set(users.filter(isHere).map(({ stack, origin }) => accountOf(stack, origin)));
 

@@ -3,10 +3,11 @@ import type { IGrantable } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
 import { Vocabulary } from './private/vocabulary';
 import { TagExpression } from './tag-expression';
+import type { TagGrantOptions } from './tag-expression';
 import type { LakeTable } from '../catalog/lake-table';
 import type { LakeGrant } from '../lake/lake-grant';
 import { partOf } from '../lake/lake-resource';
-import type { GrantOptions, LakeResource } from '../lake/lake-resource';
+import type { LakeResource } from '../lake/lake-resource';
 import { glueScopesOf, requireSameEnvironment } from '../lake/private/grants';
 import type { GrantPart } from '../lake/private/grants';
 import { toRead } from '../lake/private/iam-actions';
@@ -34,7 +35,7 @@ export interface SaveExpressionOptions {
 }
 
 /** Options of `delegate`. */
-export interface DelegationOptions extends GrantOptions {
+export interface DelegationOptions extends TagGrantOptions {
   /**
    * Other keys whose values the steward may assign, such as `sensitivity`. It cannot grant by them, since those values are in other domains too.
    *
@@ -132,7 +133,7 @@ export class Taxonomy extends Construct {
     ];
     // To tag what it did not create, a steward must hold every permission on it with the grant option.
     const ownership: GrantPart[] = [
-      { target: policy, permissions: ['ALL'], iam: glueScopesOf(this, policy).flatMap(toRead) },
+      { target: policy, permissions: ['ALL'], iam: glueScopesOf(this, policy, options.databaseNames).flatMap(toRead) },
       { target: { ...policy, resourceType: 'DATABASE' }, permissions: ['ALL'] },
     ];
     return data._grant(steward, parts, options)._and(data._grant(steward, ownership, { ...options, grantOption: true }));

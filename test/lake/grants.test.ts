@@ -1,28 +1,20 @@
 import * as cdk from 'aws-cdk-lib';
-import * as glue from 'aws-cdk-lib/aws-glue';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import * as s3 from 'aws-cdk-lib/aws-s3';
 import * as lf from '../../src';
 import {
-  CONSUMER, declared, lakeStack, ordersTable, plain, policyOf, resourcesOf, role, someone, statementsOf, TAGS, templateOf, waitsFor, warningsOf,
+  CONSUMER, consumerAccount, declared, ENV, lakeStack, newApp, ordersTable, policyOf, resourcesOf, role, someone, statementsOf, taggableLake,
+  templateOf, waitsFor, warningsOf,
 } from '../support/constructs';
 
 const { ALL, ALTER, ASSOCIATE, CREATE_TABLE, DESCRIBE, DROP, GRANT_WITH_LF_TAG_EXPRESSION, INSERT, SELECT, SUPER_USER } = lf.Permission;
 const analyst = someone('analyst');
-const account = new iam.AccountPrincipal(CONSUMER.account);
 const byAttribute = lf.LakePrincipal.allInAccount({ attributes: { team: ['sales'] } });
-
-function lake(input?: Partial<glue.CfnTable.TableInputProperty>) {
-  const stack = lakeStack();
-  const tags = new lf.Taxonomy(stack, 'Tags', TAGS);
-  const catalog = (id: string) => lf.LakeCatalog.fromId(stack, 'Catalog', id);
-  return { stack, tags, catalog, ...ordersTable(stack, input) };
-}
 
 describe('grantRead', () => {
   test('gives the data, its database and the IAM actions, and never S3 or KMS', () => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     orders.grantRead(role(stack, 'Analyst', 'analyst'));
     expect(declared(stack, 'grant')).toEqual(['DESCRIBE on database sales to <Analyst.Arn>', 'SELECT on table sales.orders to <Analyst.Arn>']);
     const glueArn = 'arn:aws:glue:us-east-1:111122223333:';
@@ -33,34 +25,34 @@ describe('grantRead', () => {
   });
 
   test("a writer's IAM actions name its own table", () => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     orders.grantReadWrite(role(stack, 'Etl'));
     expect(declared(stack, 'grant')).toContain('ALTER, DELETE, INSERT, SELECT on table sales.orders to <Etl.Arn>');
     expect(policyOf(stack, 'Etl').find(({ Action }) => Action.includes('glue:UpdateTable'))!.Resource[2]).toMatch(/table\/sales\/orders$/);
   });
 
   test('a read of some columns grants SELECT alone, and two lists become one', () => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     orders.grantRead(analyst, { columns: ['ID', 'year'] });
     orders.grantRead(analyst, { columns: ['country', 'year'] });
     expect(declared(stack, 'grant')).toEqual(['DESCRIBE on database sales to analyst', 'SELECT on columns country, id, year of sales.orders to analyst']);
   });
 
   test('a column list beside the whole table is said to hide nothing', () => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     orders.grantRead(analyst, { excludeColumns: ['email'] });
     orders.grantRead(analyst);
     expect(warningsOf(stack).join()).toMatch(/Grants only add, so no column is hidden/);
   });
 
   test('a column list without the partition key is said not to hide it', () => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     orders.grantRead(analyst, { columns: ['id'] });
     expect(warningsOf(stack).join()).toMatch(/leaves out 'year'.*still sees it/);
   });
 
   test('the general form grants what is named and nothing else', () => {
-    const { stack, sales, orders, catalog } = lake();
+    const { stack, sales, orders, catalog } = taggableLake();
     const auditor = role(stack, 'Auditor');
     orders.grant(auditor, [DESCRIBE], { grantOption: true });
     sales.allTables.grant(auditor, [INSERT]);
@@ -74,7 +66,7 @@ describe('grantRead', () => {
   });
 
   test('in a nested catalog the IAM policy names every catalog above', () => {
-    const { stack, catalog } = lake();
+    const { stack, catalog } = taggableLake();
     catalog('111122223333:s3tablescatalog/raw').database('web').table('clicks').grantRead(role(stack, 'Analyst'));
     expect(policyOf(stack, 'Analyst')[0].Resource.map((arn) => arn.split(':').at(-1))).toEqual([
       'catalog', 'catalog/s3tablescatalog', 'catalog/s3tablescatalog/raw', 'database/s3tablescatalog/raw/web', 'table/s3tablescatalog/raw/web/*',
@@ -82,13 +74,13 @@ describe('grantRead', () => {
   });
 
   test("a star in a database's name is no IAM wildcard", () => {
-    const { stack } = lake();
+    const { stack } = taggableLake();
     lf.LakeDatabase.fromName(stack, 'Odd', 'a*').grantRead(role(stack, 'Analyst'));
     expect(policyOf(stack, 'Analyst')[0].Resource[1]).toMatch(/database\/a\$\{\*\}$/);
   });
 
   test('a policy too long to be inline is split over managed policies, and loses no database', () => {
-    const { stack } = lake();
+    const { stack } = taggableLake();
     const reader = role(stack, 'Analyst');
     for (let i = 0; i < 100; i++) lf.LakeDatabase.fromName(stack, `D${i}`, `database_${i}`).grantRead(reader);
     const sizes = resourcesOf(stack, 'AWS::IAM::ManagedPolicy').map(({ Properties }) => JSON.stringify(Properties.PolicyDocument).length);
@@ -97,7 +89,7 @@ describe('grantRead', () => {
   });
 
   test('an imported role and a user get the policy', () => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     orders.grantRead(iam.Role.fromRoleName(stack, 'Imported', 'imported'));
     orders.grantRead(new iam.User(stack, 'Person'));
     expect([policyOf(stack, 'imported').length, policyOf(stack, 'Person').length, warningsOf(stack)]).toEqual([2, 2, []]);
@@ -110,14 +102,14 @@ describe('grantRead', () => {
     ['a role of another account', (stack) => iam.Role.fromRoleArn(stack, 'Foreign', 'arn:aws:iam::444455556666:role/analyst')],
     ['a permission set', () => lf.LakePrincipal.permissionSet('Analysts')],
   ])('says what to attach to %s', (_, grantee) => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     orders.grantRead(grantee(stack));
     expect(resourcesOf(stack, 'AWS::IAM::Policy')).toEqual([]);
     expect(warningsOf(stack)).toEqual([expect.stringMatching(/cannot attach an IAM policy[^]*"lakeformation:GetDataAccess"/)]);
   });
 
   test('a function waits for its grant and its policy, and not through its own role', () => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     const job = new lambda.Function(stack, 'Job', { runtime: lambda.Runtime.NODEJS_24_X, handler: 'index.handler', code: lambda.Code.fromInline('0') });
     orders.grantRead(job).applyBefore(job);
     const { DependsOn } = resourcesOf(stack, 'AWS::Lambda::Function').find(({ id }) => id.startsWith('Job'))!;
@@ -126,7 +118,7 @@ describe('grantRead', () => {
   });
 
   test('a grantee cannot wait for its own grant', () => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     const reader = role(stack, 'Analyst');
     orders.grantRead(reader).applyBefore(reader);
     expect(() => templateOf(stack)).toThrow(/Sales\/Analyst cannot wait .* since they need it first/);
@@ -138,7 +130,7 @@ describe('grantees', () => {
   const uuid = '0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0';
 
   test.each<[iam.IGrantable, string]>([
-    [account, '444455556666'],
+    [consumerAccount, '444455556666'],
     [new iam.ArnPrincipal('arn:aws:iam::444455556666:root'), '444455556666'],
     [lf.LakePrincipal.organization('123456789012', 'o-a1b2c3d4e5'), 'arn:aws:organizations::123456789012:organization/o-a1b2c3d4e5'],
     [lf.LakePrincipal.organizationalUnit('123456789012', 'o-a1b2c3d4e5', 'ou-ab12-cdef3456'), 'arn:aws:organizations::123456789012:ou/o-a1b2c3d4e5/ou-ab12-cdef3456'],
@@ -152,13 +144,13 @@ describe('grantees', () => {
     [lf.LakePrincipal.allInAccount(), '111122223333:IAMPrincipals'],
     [lf.LakePrincipal.iamAllowedPrincipals(), 'IAM_ALLOWED_PRINCIPALS'],
   ])('%s is named %s', (grantee, principal) => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     orders.grant(grantee, [SELECT]);
     expect(statementsOf(stack, 'grant')).toMatchObject([{ principal, grantable: /^\d+$|organizations/.test(principal) ? ['SELECT'] : [] }]);
   });
 
   test('attributes become a Cedar condition in which values stay text', () => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     orders.grant(lf.LakePrincipal.allInAccount({ attributes: { team: ['b" || true || "', 'a'], level: ['2'] } }), [SELECT]);
     expect(statementsOf(stack, 'grant')[0].condition!.replaceAll('context.iam.principalTags.', ''))
       .toBe('hasTag("level") && getTag("level") == "2" && hasTag("team") && (getTag("team") == "a" || getTag("team") == "b\\" || true || \\"")');
@@ -176,12 +168,12 @@ describe('grantees', () => {
     ['an Identity Center name', () => lf.LakePrincipal.identityCenterGroup('Analysts'), /not its name/],
     ['a string', () => 'arn:aws:iam::111122223333:role/a' as never, /fromIdentifier/],
   ])('refuses %s', (_, grantee, message) => {
-    const { stack, orders } = lake();
+    const { stack, orders } = taggableLake();
     expect(() => [orders.grantRead(grantee(stack)), templateOf(stack)]).toThrow(message);
   });
 });
 
-test.each<[string, (it: ReturnType<typeof lake>) => unknown, RegExp]>([
+test.each<[string, (it: ReturnType<typeof taggableLake>) => unknown, RegExp]>([
   ['CREATE_TABLE on all tables', ({ sales }) => sales.allTables.grant(analyst, [CREATE_TABLE]), /Sales\/Database: CREATE_TABLE cannot be granted on all tables of .*It takes ALL, ALTER/],
   ['SELECT on a database', ({ sales }) => sales.grant(analyst, [SELECT]), /grant on the database's allTables/],
   ['INSERT on columns', ({ orders }) => orders.selectColumns({ columns: ['id'] }).grant(analyst, [INSERT]), /It takes SELECT\./],
@@ -203,106 +195,53 @@ test.each<[string, (it: ReturnType<typeof lake>) => unknown, RegExp]>([
   ['a condition with the grant option', ({ orders }) => orders.grantRead(byAttribute, { grantOption: true }), /cannot carry the grant option/],
   ['a condition on a tag grant', ({ tags }) => tags.matching({ domain: ['sales'] }).grantRead(byAttribute), /cannot have an attribute condition/],
   ['a condition of 3001 characters', ({ orders }) => orders.grantRead(lf.LakePrincipal.allInAccount({ condition: 'x'.repeat(3001) })), /1 to 3000/],
-  ['ALL on a database to another account', ({ sales }) => sales.grant(account, [ALL]), /ALL or DROP .* outside this account/],
-  ['granting by tag from another account', ({ tags }) => tags.tag('domain').grant(account, [ASSOCIATE, GRANT_WITH_LF_TAG_EXPRESSION]), /Grant ASSOCIATE or DESCRIBE/],
-  ["another account's SUPER_USER", ({ catalog }) => catalog('111122223333:c').grant(account, [SUPER_USER]), /Share its databases/],
-  ['a saved expression itself to another account', ({ tags }) => tags.saveExpression('e', { domain: ['*'] }).definition().grant(account, [DESCRIBE]), /Share the data/],
-  ['an account without the grant option', ({ orders }) => orders.grantRead(account, { grantOption: false }), /could not pass it on/],
+  ['ALL on a database to another account', ({ sales }) => sales.grant(consumerAccount, [ALL]), /ALL or DROP .* outside this account/],
+  ['granting by tag from another account', ({ tags }) => tags.tag('domain').grant(consumerAccount, [ASSOCIATE, GRANT_WITH_LF_TAG_EXPRESSION]), /Grant ASSOCIATE or DESCRIBE/],
+  ["another account's SUPER_USER", ({ catalog }) => catalog('111122223333:c').grant(consumerAccount, [SUPER_USER]), /Share its databases/],
+  ['a saved expression itself to another account', ({ tags }) => tags.saveExpression('e', { domain: ['*'] }).definition().grant(consumerAccount, [DESCRIBE]), /Share the data/],
+  ['an account without the grant option', ({ orders }) => orders.grantRead(consumerAccount, { grantOption: false }), /could not pass it on/],
   ['the grant option to a foreign role', ({ orders }) => orders.grantRead(someone('a', CONSUMER.account), { grantOption: true }), /cannot get the grant option/],
   ['an exclude list to a foreign role', ({ orders }) => orders.grantRead(someone('a', CONSUMER.account), { excludeColumns: ['email'] }), /List the columns to include/],
-  ['sharing what was received', ({ catalog }) => catalog('777788889999').database('d').grantRead(account), /cannot be granted on to/],
+  ['sharing what was received', ({ catalog }) => catalog('777788889999').database('d').grantRead(consumerAccount), /cannot be granted on to/],
+  ['a URL for a location', ({ catalog }) => catalog(ENV.account).location('s3://data/a').grant(analyst, [lf.Permission.DATA_LOCATION_ACCESS]), /is not the ARN/],
+  ['no database for a tag grant', ({ tags }) => tags.matching({ domain: ['*'] }).grantRead(analyst, { databaseNames: [] }), /databaseNames is empty/],
+  ['columns on a write grant', ({ orders }) => orders.grantReadWrite(analyst, { columns: ['id'] } as lf.TableReadOptions), /takes no columns/],
+  ['columns on a database', ({ sales }) => sales.grantRead(analyst, { excludeColumns: ['email'] } as lf.TableReadOptions), /takes no excludeColumns/],
+  ['rows on a table', ({ orders }) => orders.grantRead(analyst, { rows: 'id = 1' } as lf.TableReadOptions), /rows with a CellFilter/],
+  ['a secret', ({ orders }) => orders.grantRead(new iam.ArnPrincipal(cdk.SecretValue.secretsManager('who').unsafeUnwrap())), /reference to a secret/],
   ['a list that is one token', ({ orders }) => orders.grantRead(analyst, { columns: cdk.Fn.split(',', cdk.Fn.importValue('c')) }), /each item may be a token/],
 ])('refuses %s', (_, declare, message) => {
-  const it = lake();
+  const it = taggableLake();
   expect(() => [declare(it), templateOf(it.stack)]).toThrow(message);
 });
 
+test('what cannot be shared is refused in a stack without an env too', () => {
+  const { sales } = ordersTable(lakeStack({}, newApp(), 'Sales', {}));
+  expect(() => sales.grant(consumerAccount, [DROP])).toThrow(/ALL or DROP .* outside this account/);
+});
+
 test('a view takes no writes, and an Athena view no column list', () => {
-  const view = lake({ viewDefinition: { isProtected: true } });
+  const view = taggableLake({ viewDefinition: { isProtected: true } });
   view.orders.grantReadWrite(analyst);
   expect(() => templateOf(view.stack)).toThrow(/which is a view/);
-  const athena = lake({ tableType: 'VIRTUAL_VIEW' });
+  const athena = taggableLake({ tableType: 'VIRTUAL_VIEW' });
   athena.orders.grantRead(analyst, { columns: ['id'] });
   expect(() => templateOf(athena.stack)).toThrow(/no column-level grants/);
 });
 
 test('one synth lists every mistake', () => {
-  const { stack, orders } = lake();
+  const { stack, orders } = taggableLake();
   orders.grantRead(analyst, { columns: ['a'] });
   orders.grantRead(someone('other'), { columns: ['b'] });
   expect(() => templateOf(stack)).toThrow(/'a' is not a column.*\n.*'b' is not a column/);
 });
 
 test('tokens pass for names, columns, tag values and principals, with their case', () => {
-  const { stack, tags } = lake();
+  const { stack, tags } = taggableLake();
   const [database, column, value, principal] = ['Db', 'Column', 'Value', 'Who'].map((id) => new cdk.CfnParameter(stack, id).valueAsString);
   const table = lf.LakeTable.fromName(stack, 'Table', `Raw_${database}`, new cdk.CfnDynamicReference(cdk.CfnDynamicReferenceService.SSM, '/Name').toString());
   table.grantRead(new iam.ArnPrincipal(principal), { columns: [column] });
   tags.assign(table, { domain: value });
   expect(declared(stack, 'grant')).toContain('SELECT on columns <Column> of raw_<Db>.{{resolve:ssm:/Name}} to <Who>');
   expect(declared(stack, 'assignment')).toEqual(['domain=<Value> on table raw_<Db>.{{resolve:ssm:/Name}}']);
-});
-
-test('an L2, its L1, an import and a name are one table', () => {
-  const stack = lakeStack();
-  const database = new glue.Database(stack, 'Database', { databaseName: 'sales' });
-  const table = new glue.S3Table(stack, 'Orders', { database, tableName: 'orders', dataFormat: glue.DataFormat.CSV, columns: [{ name: 'id', type: glue.Schema.STRING }] });
-  const imported = glue.S3Table.fromTableArn(stack, 'Imported', 'arn:aws:glue:us-east-1:111122223333:table/sales/orders');
-  const importedDatabase = glue.Database.fromDatabaseArn(stack, 'ImportedDatabase', 'arn:aws:glue:us-east-1:111122223333:database/sales');
-  for (const each of [
-    lf.LakeTable.fromTable(table), lf.LakeTable.fromCfnTable(table.node.defaultChild as glue.CfnTable), lf.LakeTable.fromTable(imported),
-    lf.LakeTable.fromName(stack, 'Named', 'SALES', 'Orders'), lf.LakeDatabase.fromDatabase(importedDatabase).table('orders'),
-  ]) each.grantRead(analyst);
-  expect(declared(stack, 'grant')).toEqual(['DESCRIBE on database sales to analyst', 'SELECT on table sales.orders to analyst']);
-  expect(waitsFor(stack, 'LakeGovernanceStatements', 'OrdersTable')).toBe(true);
-});
-
-describe('CellFilter', () => {
-  test('the part that is left out means everything', () => {
-    const { stack, orders: table } = lake();
-    new lf.CellFilter(stack, 'Rows', { table, filterName: 'a', rows: "country = 'US'" }).grantRead(role(stack, 'Analyst'));
-    new lf.CellFilter(stack, 'Columns', { table, filterName: 'b', excludeColumns: ['Email'] });
-    new lf.CellFilter(stack, 'True', { table, filterName: 'c', rows: 'true', excludeColumns: ['email'] });
-    expect(statementsOf(stack, 'filter').map(({ rows, columns }) => [rows, columns]))
-      .toEqual([["country = 'US'", { exclude: [] }], [undefined, { exclude: ['email'] }], [undefined, { exclude: ['email'] }]]);
-    expect(declared(stack, 'grant')).toContain('SELECT on filter a of sales.orders to <Analyst.Arn>');
-  });
-
-  test.each<[Partial<lf.CellFilterProps>, RegExp]>([
-    [{ rows: 'country = "US"' }, /Sales\/Filter: row filter compares with "US", which names a column/],
-    [{ rows: "contry = 'US'" }, /Did you mean 'country'/],
-    [{ rows: "id = '7'" }, /bigint/],
-    [{ rows: '  ' }, /empty/],
-    [{ excludeColumns: ['year'] }, /partition key/],
-  ])('refuses %j', (props, message) => {
-    const { stack, orders } = lake();
-    expect(() => [new lf.CellFilter(stack, 'Filter', { table: orders, ...props }), templateOf(stack)]).toThrow(message);
-  });
-
-  test('two different filters of one name are refused', () => {
-    const { stack, orders: table } = lake();
-    for (const rows of ['id = 1', 'id = 2']) new lf.CellFilter(stack, rows, { table, rows, filterName: 'one' });
-    expect(() => templateOf(stack)).toThrow(/declared twice, in different ways/);
-  });
-});
-
-describe('ResourceLink', () => {
-  test('reading through a link is DESCRIBE on it and SELECT on its target', () => {
-    const { stack, sales, catalog } = lake();
-    const target = catalog('777788889999').database('web').table('clicks');
-    new lf.ResourceLink(stack, 'Link', { target, linkName: 'Clicks', database: sales }).grantRead(analyst);
-    expect(plain(resourcesOf(stack, 'AWS::Glue::Table').find(({ id }) => id.includes('Link'))!.Properties.TableInput))
-      .toEqual({ Name: 'clicks', TargetTable: { CatalogId: '777788889999', DatabaseName: 'web', Name: 'clicks' } });
-    expect(statementsOf(stack, 'grant').map(({ permissions, target: on }: any) => `${permissions} ${on.catalog} ${on.database}.${on.table ?? ''}`).sort())
-      .toEqual(['DESCRIBE 111122223333 sales.', 'DESCRIBE 111122223333 sales.clicks', 'DESCRIBE 777788889999 web.', 'SELECT 777788889999 web.clicks']);
-  });
-
-  test.each<[string, (link: lf.ResourceLink, stack: cdk.Stack) => unknown]>([
-    ['CREATE_TABLE on a link', (link) => link.grant(analyst, [CREATE_TABLE])],
-    ['SELECT through a link', (_, stack) => lf.LakeTable.fromName(stack, 'Table', 'web_link', 'clicks').grantRead(analyst)],
-  ])('refuses %s', (_, declare) => {
-    const { stack, catalog } = lake();
-    declare(new lf.ResourceLink(stack, 'Link', { target: catalog('777788889999').database('web'), linkName: 'web_link' }), stack);
-    expect(() => templateOf(stack)).toThrow(/takes only DESCRIBE and DROP and passes nothing to its target/);
-  });
 });

@@ -8,6 +8,7 @@ import type { StatementKind, StatementOf } from '../../src/model/statements';
 
 export const ENV = { account: '111122223333', region: 'us-east-1' };
 export const CONSUMER = { account: '444455556666', region: 'us-east-1' };
+export const consumerAccount = new iam.AccountPrincipal(CONSUMER.account);
 export const NATIVE = { deployment: lf.Deployment.NATIVE };
 export const TAGS = { tags: { domain: ['sales', 'finance'], sensitivity: ['unclassified', 'public', 'internal', 'pii'] } };
 
@@ -21,6 +22,8 @@ export function lakeStack(props: lf.DataLakeProps = {}, scope: cdk.Stage = newAp
   new lf.DataLake(stack, 'Lake', props);
   return stack;
 }
+
+export const stackIn = (scope: cdk.Stage, id: string, env: cdk.Environment = ENV) => new cdk.Stack(scope, id, { env });
 
 export function role(scope: cdk.Stack, id: string, roleName?: string) {
   return new iam.Role(scope, id, { roleName, assumedBy: new iam.AccountRootPrincipal() });
@@ -38,6 +41,14 @@ export function ordersTable(stack: cdk.Stack, input: Partial<glue.CfnTable.Table
   return { sales: lf.LakeDatabase.fromDatabase(database), orders: lf.LakeTable.fromCfnTable(table) };
 }
 
+/** A lake with a taxonomy and `sales.orders`, which has no tags yet. */
+export function taggableLake(input?: Partial<glue.CfnTable.TableInputProperty>) {
+  const stack = lakeStack();
+  const tags = new lf.Taxonomy(stack, 'Tags', TAGS);
+  const catalog = (id: string) => lf.LakeCatalog.fromId(stack, 'Catalog', id);
+  return { stack, tags, catalog, ...ordersTable(stack, input) };
+}
+
 function artifactOf(stack: cdk.Stack) {
   (stack.node.root as cdk.App).synth();
   return cdk.Stage.of(stack)!.synth().getStackArtifact(stack.artifactId);
@@ -51,7 +62,8 @@ export const warningsOf = (stack: cdk.Stack) => artifactOf(stack).messages
   .filter(({ level }) => level === 'warning').map(({ entry }) => String(entry.data));
 
 export function resourcesOf(stack: cdk.Stack, type: string): { id: string; Properties: any; DependsOn?: string[]; DeletionPolicy?: string }[] {
-  return Object.entries<any>(templateOf(stack).Resources ?? {}).filter(([, { Type }]) => Type === type).map(([id, resource]) => ({ id, ...resource }));
+  return Object.entries<any>(templateOf(stack).Resources ?? {})
+    .filter(([, { Type }]) => Type === type).map(([id, resource]) => ({ id, ...resource }));
 }
 
 /** An intrinsic function as short text: `<Analyst.Arn>`. */

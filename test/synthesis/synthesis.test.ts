@@ -9,13 +9,12 @@ import fc from 'fast-check';
 import * as lf from '../../src';
 import { readStatements, RESOURCE_TYPE } from '../../src/model/properties';
 import {
-  CONSUMER, declared, ENV, lakeStack, NATIVE, newApp, ordersTable, plain, policyOf, resourcesOf, role, someone, stacksAwaitedBy, TAGS, templateOf,
-  waitsFor, warningsOf,
+  CONSUMER, declared, ENV, lakeStack, NATIVE, newApp, ordersTable, plain, policyOf, resourcesOf, role, someone, stackIn, stacksAwaitedBy, TAGS,
+  templateOf, waitsFor, warningsOf,
 } from '../support/constructs';
 
 const MODES = [['managed', {}], ['native', NATIVE]] as const;
 const analyst = someone('analyst');
-const stackIn = (scope: cdk.Stage, id: string) => new cdk.Stack(scope, id, { env: ENV });
 const grantCount = (stack: cdk.Stack) => declared(stack, 'grant').length + resourcesOf(stack, 'AWS::LakeFormation::PrincipalPermissions').length;
 
 describe.each(MODES)('%s layouts', (_, mode) => {
@@ -166,7 +165,56 @@ test('a role of another account is named by its literal ARN, or refused', () => 
     return [declared(stack, 'grant'), stacksAwaitedBy(stack)];
   };
   expect(grantTo('analyst')).toEqual([['SELECT on table sales.orders to analyst'], ['Consumer']]);
+  expect(grantTo(cdk.PhysicalName.GENERATE_IF_NEEDED)[0]).toEqual([expect.stringMatching(/^SELECT on table sales.orders to consumer\w+$/)]);
   expect(() => grantTo()).toThrow(/no reference can cross an account, Region or Stage\. Give that resource a fixed name/);
+});
+
+describe('a stack without an env beside stacks with one', () => {
+  test('waits for the settings and the tags', () => {
+    const app = newApp();
+    lakeStack({}, app);
+    const [bare, tagged] = [stackIn(app, 'Bare', {}), stackIn(app, 'Tagged', {})];
+    new glue.Database(bare, 'Database', { databaseName: 'bare' });
+    new lf.Taxonomy(stackIn(app, 'Tags'), 'Tags', TAGS).assign(ordersTable(tagged).orders, { domain: 'sales' });
+    expect([bare, tagged].map(stacksAwaitedBy)).toEqual([['Sales'], ['Sales', 'Tags']]);
+    expect(resourcesOf(bare, RESOURCE_TYPE)).toEqual([]);
+  });
+
+  test('is told to get the same env where a reference is needed', () => {
+    const app = newApp();
+    const stack = lakeStack({}, app);
+    ordersTable(stack).orders.grantRead(role(stackIn(app, 'Team', {}), 'Analyst', 'analyst'));
+    expect(() => templateOf(stack)).toThrow(/give them the same env/);
+  });
+});
+
+describe('a value that means something only in its own stack', () => {
+  const stacks = () => {
+    const app = newApp();
+    return [lakeStack({}, app), stackIn(app, 'Team')];
+  };
+
+  test('is reached by reference when it names a resource', () => {
+    const [stack, team] = stacks();
+    const database = new glue.CfnDatabase(stack, 'Database', { catalogId: stack.account, databaseInput: { name: `${cdk.Aws.STACK_NAME}_db` } });
+    lf.LakeDatabase.fromDatabase(database).grantRead(role(team, 'Analyst'));
+    expect(declared(team, 'grant')).toContain('SELECT on all tables of <import Sales> to <Analyst.Arn>');
+    expect(JSON.stringify(templateOf(team))).not.toContain('AWS::StackName');
+  });
+
+  test.each<[string, (stack: cdk.Stack) => string]>([
+    ['a conditional', (stack) => {
+      const condition = new cdk.CfnCondition(stack, 'IsProd', { expression: cdk.Fn.conditionEquals(cdk.Aws.URL_SUFFIX, 'amazonaws.com') });
+      return cdk.Fn.conditionIf(condition.logicalId, 'sales', 'test').toString();
+    }],
+    ["the stack's name", () => `${cdk.Aws.STACK_NAME}_db`],
+    ['a parameter by name', (stack) => cdk.Fn.sub(`\${${stack.resolve(new cdk.CfnParameter(stack, 'Prefix').logicalId)}}_db`)],
+  ])('keeps its grants there: %s', (_, name) => {
+    const [stack, team] = stacks();
+    lf.LakeDatabase.fromName(stack, 'Database', name(stack)).grantRead(role(team, 'Analyst'));
+    const holdsGrant = (each: cdk.Stack) => JSON.stringify(templateOf(each)).includes('"SELECT"');
+    expect([stack, team].map(holdsGrant)).toEqual([true, false]);
+  });
 });
 
 test('a role and an import of it by name are one principal', () => {
@@ -260,6 +308,22 @@ describe('native', () => {
     expect(grantIds(({ tags }) => tags.tag('domain', ['sales']).grant(analyst, [DESCRIBE])))
       .toEqual(grantIds(({ tags }) => tags.tag('domain', ['sales', 'finance']).grant(analyst, [DESCRIBE])));
     expect(grantIds(({ orders }) => orders.grant(analyst, [SELECT]))).toMatchSnapshot();
+  });
+
+  test('logical ids outlast a refactoring that keeps the role and the stack', () => {
+    const ids = (stackId: string, makeRole: (stack: cdk.Stack) => iam.Role) => {
+      const stack = new cdk.Stack(newApp(), stackId, { env: ENV, stackName: 'sales' });
+      new lf.DataLake(stack, 'Lake', NATIVE);
+      ordersTable(stack).orders.grantRead(makeRole(stack));
+      return Object.keys(templateOf(stack).Resources).sort();
+    };
+    const before = ids('Sales', (stack) => role(stack, 'Analyst'));
+    expect(ids('Renamed', (stack) => role(stack, 'Analyst'))).toEqual(before);
+    expect(ids('Sales', (stack) => {
+      const moved = role(stack, 'Moved');
+      (moved.node.defaultChild as iam.CfnRole).overrideLogicalId(before.find((id) => id.startsWith('Analyst'))!);
+      return moved;
+    })).toEqual(before);
   });
 
   test("appends its admins and closes each database's default, or replaces the settings on request", () => {

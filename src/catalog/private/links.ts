@@ -34,7 +34,10 @@ export function linkIn(stack: Stack, link: Link, origin: IConstruct): CfnDatabas
   return resource;
 }
 
-function create(stack: Stack, id: string, { name, target, region, database }: Link): CfnDatabase | CfnTable {
+function create(stack: Stack, id: string, { name, target: given, region, database }: Link): CfnDatabase | CfnTable {
+  // The target need not exist yet, and a reference to its Region would keep that from granting to a role of this one.
+  const placeholders = new Placeholders(stack);
+  const target = region === undefined ? given : mapStrings(given, (text) => placeholders.literal(text));
   const linked = { catalogId: target.catalog, databaseName: target.database, region };
   if (target.kind === 'database') {
     return new CfnDatabase(governanceScope(stack), id, { catalogId: stack.account, databaseInput: { name: fold(name), targetDatabase: linked } });

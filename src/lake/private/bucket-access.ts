@@ -4,6 +4,7 @@ import type { IKey, IKeyRef } from 'aws-cdk-lib/aws-kms';
 import type { CfnBucket, IBucket, IBucketRef } from 'aws-cdk-lib/aws-s3';
 import type { IConstruct } from 'constructs';
 import { policyText } from './iam-actions';
+import { sortedBy } from '../../model/collections';
 import { canReference, mayBeEqual } from '../../synthesis/environment';
 import { Placeholders } from '../../synthesis/placeholders';
 import { fail, warn } from '../../synthesis/problems';
@@ -50,11 +51,11 @@ export class BucketAccess {
     const forRole = (statement: PolicyStatement): PolicyStatement => {
       // By condition, since a policy cannot name a role that does not exist yet.
       statement.addPrincipals(new AccountPrincipal(this.stack.account));
-      statement.addCondition('ArnEquals', { 'aws:PrincipalArn': roleArn });
+      statement.addCondition('ArnEquals', { 'aws:PrincipalArn': new Placeholders(this.stack).literal(roleArn) });
       return statement;
     };
     if (this.isForeign) this.addOrAdvise(this.path.bucket, 'bucket', this.s3Statements().map(forRole));
-    if (this.keyName && !this.usesAwsManagedKey && (this.isForeign || !ownsRolePolicy)) {
+    if (this.keyName && !this.usesAwsManagedKey && (!mayBeEqual(this.keyAccount, this.stack.account) || !ownsRolePolicy)) {
       const statement = forRole(new PolicyStatement({ actions: this.keyActions(), resources: ['*'] }));
       // Naming the account would hand the decision to the role's own policy, which says nothing of this key.
       this.addOrAdvise(this.key, 'key', [ownsRolePolicy ? statement : statement.copy({ principals: [new AnyPrincipal()] })]);
@@ -63,19 +64,27 @@ export class BucketAccess {
 
   public denyReadsExceptTo(principalArns: readonly string[]): void {
     const { bucket } = this.path;
-    // Literal ARNs where they are known, so that the bucket's stack need not refer to a later one.
-    const placeholders = new Placeholders(Stack.of(bucket));
+    const placeholders = new Placeholders(this.stack);
+    // A reference follows an aspect that renames the role. From another stack it could make a cycle, so there a known ARN is literal.
+    const spared = sortedBy(principalArns, (arn) => placeholders.spell(arn).text)
+      .map((arn) => (placeholders.spell(arn).named.every((role) => Stack.of(role) === Stack.of(bucket)) ? arn : placeholders.literal(arn)));
     const statement = new PolicyStatement({
       effect: Effect.DENY,
       principals: [new AnyPrincipal()],
       actions: ['s3:GetObject', 's3:GetObjectVersion'],
       resources: [this.objectsArn()],
-      conditions: { ArnNotEquals: { 'aws:PrincipalArn': principalArns.map((arn) => placeholders.spell(arn).text).sort().map((arn) => placeholders.restore(arn)) } },
+      conditions: { ArnNotEquals: { 'aws:PrincipalArn': spared } },
     });
     if (!(bucket as Partial<IBucket>).addToResourcePolicy?.(statement).statementAdded) {
       fail(this.origin, `denyDirectReads needs a policy on ${bucket.node.path}, which this app cannot change. Use a Bucket of this app, or add the statement `
         + `where the bucket is defined: ${JSON.stringify(this.stack.resolve(statement.toStatementJson()))}`);
     }
+  }
+
+  /** An imported alias claims the account of its stack, so only a key that says it is foreign is taken at its word. */
+  private get keyAccount(): string {
+    const account = this.key?.env.account;
+    return account !== undefined && !mayBeEqual(account, this.stack.account) ? account : this.path.account;
   }
 
   private addOrAdvise(holder: IConstruct | undefined, what: string, statements: PolicyStatement[]): void {
@@ -108,7 +117,7 @@ export class BucketAccess {
   }
 
   private keyStatement(keyName: string): PolicyStatement {
-    const keys = `arn:${Aws.PARTITION}:kms:${this.path.bucket.env.region}:${this.path.account}:key`;
+    const keys = `arn:${Aws.PARTITION}:kms:${this.path.bucket.env.region}:${this.keyAccount}:key`;
     const alias = /(?:^|:)(alias\/.+)$/.exec(keyName)?.[1];
     // An alias cannot stand in a policy's resource, nor can a reference into another account. The key's own policy decides then.
     const isNamed = !alias && new Placeholders(this.stack).spell(keyName).references.every((key) => canReference(this.stack, Stack.of(key)));

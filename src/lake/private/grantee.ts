@@ -15,6 +15,8 @@ export interface Grantee {
   readonly stack?: Stack;
   /** An account, organization or OU, whose admins pass the grant on. */
   readonly isWholeAccount: boolean;
+  /** Known to be in another account, whatever its identifier shows. */
+  readonly isForeign?: boolean;
 }
 
 export function granteeOf(grantable: IGrantable, origin: IConstruct): Grantee {
@@ -22,7 +24,10 @@ export function granteeOf(grantable: IGrantable, origin: IConstruct): Grantee {
   if (!principal) fail(origin, `the grantee, ${JSON.stringify(grantable)}, is not an iam.IGrantable. For an ARN or an id, use LakePrincipal.fromIdentifier().`);
   if (principal instanceof LakePrincipal) return named(principal.identifier, principal.condition);
   if (principal instanceof AccountPrincipal) return { principal: principal.accountId, isWholeAccount: true };
-  if (principal instanceof ArnPrincipal) return named(/^arn:[^:]*:iam::(\d{12}):root$/.exec(principal.arn)?.[1] ?? principal.arn);
+  if (principal instanceof ArnPrincipal) {
+    const account = /^arn:[^:]*:iam::([^:]+):root$/.exec(principal.arn)?.[1];
+    return account ? { principal: account, isWholeAccount: true } : named(principal.arn);
+  }
   if (Construct.isConstruct(principal) && ('roleArn' in principal || 'userArn' in principal)) {
     const identity = principal as unknown as IRole | IUser;
     return { principal: 'roleArn' in identity ? identity.roleArn : identity.userArn, identity, stack: Stack.of(identity), isWholeAccount: false };

@@ -64,6 +64,7 @@ export function readWriteParts(origin: IConstruct, target: Target, databases?: r
 export function glueScopesOf(origin: IConstruct, target: Target, databases?: readonly string[]): GlueScope[] {
   const { region } = Stack.of(origin);
   if ('database' in target) return [{ region, catalog: target.catalog, database: target.database, table: 'table' in target ? target.table : undefined }];
+  if (databases?.length === 0) fail(origin, 'databaseNames is empty, so IAM would allow nothing. Name at least one database, or leave it out for all.');
   return (databases ?? [undefined]).map((database) => ({ region, catalog: target.catalog, database }));
 }
 
@@ -87,6 +88,7 @@ export function grantDeclarations({ origin, grantee, parts, grantOption, scope, 
     pinned: scope !== undefined,
     after,
     before,
+    isShare: isOutside(grantee, homes[0]),
     iam: iam && needsPolicy(grantee) ? { identity: grantee.identity, allow: iam } : undefined,
   }));
 }
@@ -110,9 +112,13 @@ function needsPolicy({ principal, isWholeAccount }: Grantee): boolean {
   return !isWholeAccount && kind !== 'iamAllowedPrincipals' && kind !== 'quickSight' && kind !== 'identityCenter';
 }
 
+function isOutside({ principal, isWholeAccount, isForeign }: Grantee, home: Stack): boolean {
+  return isWholeAccount || isForeign || isExternal(principal, home.account);
+}
+
 /** The lowest cross-account version that this grant works on, where that is more than the first. */
 function versionToShare(grantee: Grantee, target: Target, home: Stack): string | undefined {
-  if (!grantee.isWholeAccount && !isExternal(grantee.principal, home.account)) return undefined;
+  if (!isOutside(grantee, home)) return undefined;
   if (isNestedCatalog(target.catalog)) return '4';
   return !grantee.isWholeAccount || target.kind === 'tagPolicy' || target.kind === 'tag' ? '3' : undefined;
 }

@@ -1,7 +1,7 @@
 import { Aws } from 'aws-cdk-lib';
 import type { Stack } from 'aws-cdk-lib';
-import { CfnRole, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import type { IRole } from 'aws-cdk-lib/aws-iam';
+import { CfnRole, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IRole, PolicyDocument } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import { error } from '../../model/problem';
 import type { Problem } from '../../model/problem';
@@ -13,29 +13,25 @@ export function serviceLinkedRoleArn(stack: Stack): string {
   return `arn:${Aws.PARTITION}:iam::${stack.account}:role/aws-service-role/${LAKE_FORMATION}/AWSServiceRoleForLakeFormationDataAccess`;
 }
 
-/**
- * A role that only this account's Lake Formation can assume. It has a fixed name, so that a bucket
- * or key policy in an earlier stack or another account can name it.
- */
+/** The Lake Formation of one account and Region, and of no other. */
+class OwnLakeFormation extends ServicePrincipal {
+  public constructor({ account, region }: Stack) {
+    const sourceArn = `arn:${Aws.PARTITION}:lakeformation:${region}:${account}:*`;
+    super(LAKE_FORMATION, { conditions: { StringEquals: { 'aws:SourceAccount': account }, ArnLike: { 'aws:SourceArn': sourceArn } } });
+  }
+
+  public addToAssumeRolePolicy(document: PolicyDocument): void {
+    document.addStatements(new PolicyStatement({ actions: ['sts:AssumeRole', 'sts:SetContext', 'sts:SetSourceIdentity'], principals: [this] }));
+  }
+}
+
+/** It has a fixed name, so that a bucket or key policy in an earlier stack or another account can name it. */
 export function createRegistrationRole(scope: Construct, stack: Stack, subject: string): Role {
-  const role = new Role(scope, 'Role', {
+  return new Role(scope, 'Role', {
     roleName: iamNameFor(stack, subject),
     description: 'Lake Formation reads and writes a registered location as this role',
-    assumedBy: new ServicePrincipal(LAKE_FORMATION),
+    assumedBy: new OwnLakeFormation(stack),
   });
-  (role.node.defaultChild as CfnRole).assumeRolePolicyDocument = {
-    Version: '2012-10-17',
-    Statement: [{
-      Effect: 'Allow',
-      Principal: { Service: LAKE_FORMATION },
-      Action: ['sts:AssumeRole', 'sts:SetContext', 'sts:SetSourceIdentity'],
-      Condition: {
-        StringEquals: { 'aws:SourceAccount': stack.account },
-        ArnLike: { 'aws:SourceArn': `arn:${Aws.PARTITION}:lakeformation:${stack.region}:${stack.account}:*` },
-      },
-    }],
-  };
-  return role;
 }
 
 export function* checkTrust(role: IRole): Iterable<Problem> {

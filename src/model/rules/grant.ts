@@ -27,7 +27,8 @@ export function* checkGrant(grant: GrantStatement, account: string): Iterable<Pr
     yield error('iamAllowedOnAllTables', `IAMAllowedPrincipals cannot be granted ${describeTarget(target)}. Grant it each table by name.`);
   }
   if (grant.condition !== undefined) yield* checkCondition(grant, grant.condition);
-  if (isExternal(principal, account)) yield* checkExternal(grant);
+  // A grant to an account is a share, also where the grantor's own id is not known yet.
+  if (isExternal(principal, account) || (isWholeAccount(principal) && principal !== account)) yield* checkExternal(grant);
 
   const owner = accountOfCatalog(target.catalog);
   if (isAccountId(owner) && isAccountId(account) && owner !== account) yield* checkReceived(grant, owner, account);

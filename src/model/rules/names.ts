@@ -28,6 +28,9 @@ export function* checkTargetNames(target: Target | ColumnTarget): Iterable<Probl
   if ('table' in target) yield* checkName('table', target.table);
   if ('column' in target) yield* checkName('column', target.column);
   if ('name' in target) yield* checkName(target.kind === 'filter' ? 'filter' : 'saved expression', target.name);
+  if (target.kind === 'location' && !/^(arn:|\$\{)/.test(target.arn)) {
+    yield error('locationArn', `'${target.arn}' is not the ARN of a location. Write it as arn:aws:s3:::bucket/prefix.`);
+  }
   if ('table' in target && target.table === '*') {
     yield error('wildcardName', `'*' is not a table's name, and AWS does not document it as a wildcard. Use allTables of database ${target.database}.`);
   }

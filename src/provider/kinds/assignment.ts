@@ -1,8 +1,9 @@
 import { chunks, groupBy, keyOf } from '../../model/collections';
 import { LIMITS } from '../../model/limits';
 import { statementKey } from '../../model/merge';
-import type { AssignmentStatement } from '../../model/statements';
-import { tableOf, targetKey } from '../../model/targets';
+import { ofKind } from '../../model/statements';
+import type { AssignmentStatement, Statement } from '../../model/statements';
+import { holderKey, targetKey } from '../../model/targets';
 import type { TaggableTarget } from '../../model/targets';
 import { CONCURRENCY } from '../../model/workload';
 import { differs } from '../kind';
@@ -19,9 +20,14 @@ const PHASES: Record<'add' | 'remove', Record<TaggableTarget['kind'], Phase>> = 
   remove: { database: 'untagDatabases', table: 'untagTables', column: 'untagColumns' },
 };
 
-/** The key of the database or table, which for a column is its table. */
-export function holderKey(target: TaggableTarget): string {
-  return targetKey(target.kind === 'column' ? tableOf(target) : target);
+/** Tells whether an assignment that is missing from these statements is meant to go, and has not left the stack or moved to another. */
+export function untaggableBy(statements: readonly Statement[]): (assignment: AssignmentStatement) => boolean {
+  const presences = ofKind(statements, 'presence');
+  const present = new Set([...presences, ...ofKind(statements, 'assignment')].map(({ target }) => holderKey(target)));
+  const moved = new Set(presences.flatMap(({ target, assignedElsewhere = [] }) => (
+    assignedElsewhere.map(({ key, column }) => keyOf(holderKey(target), column, key)))));
+  return ({ target, key }) => (
+    present.has(holderKey(target)) && !moved.has(keyOf(holderKey(target), target.kind === 'column' ? target.column : undefined, key)));
 }
 
 function callKey({ target }: AssignmentStatement): string {
@@ -70,7 +76,7 @@ export const assignments: Kind<AssignmentStatement> = {
     return eachAtOnce(byResource.values(), CONCURRENCY.reads, (group) => observeResource(group, session));
   },
 
-  afterWithdrawal: ({ claim, present }) => (present.has(holderKey(claim.target)) ? undefined : 'stays'),
+  afterWithdrawal: ({ claim, mayUntag }) => (mayUntag(claim) ? undefined : 'stays'),
 
   plan(changes) {
     const changed = changes.filter(differs);

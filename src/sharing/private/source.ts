@@ -12,6 +12,7 @@ import type { Account } from '../../synthesis/account';
 import type { Declaration } from '../../synthesis/declaration';
 import { known } from '../../synthesis/environment';
 import { Placeholders } from '../../synthesis/placeholders';
+import { ASSIGNMENTS, grantsKey } from '../../synthesis/prerequisites';
 import { fail } from '../../synthesis/problems';
 import type { DataShare } from '../data-share';
 
@@ -21,10 +22,14 @@ type AccountOf = (stack: Stack) => Account;
 export interface Source {
   readonly producer: string;
   readonly region: string;
+  /** Whether the app declares the share, so that `targets` is what was shared and not a guess. */
+  readonly isKnown: boolean;
   readonly targets: readonly Target[];
   /** The principals that it is shared with, when it is not shared with the consumer's account as a whole. */
   readonly directRecipients?: readonly string[];
   readonly after: readonly Declaration[];
+  /** The keys of the producer's other statements without which the data is not visible yet. */
+  readonly deliveredBy: readonly string[];
   databases(accountOf: AccountOf): DatabaseTarget[];
   /** Undefined for a share of another app. */
   producerAccount(accountOf: AccountOf): Account | undefined;
@@ -33,7 +38,9 @@ export interface Source {
 export function sourceByName(origin: IConstruct, producer: string, region: string, databaseNames: readonly string[]): Source {
   if (!isAccountId(producer) && !hasPlaceholder(producer)) fail(origin, `producerAccount, '${producer}', is not an account id. Give its 12 digits.`);
   const databases = databaseNames.map((name) => databaseOf({ catalog: producer, database: fold(name) }));
-  return { producer, region, targets: databases, after: [], databases: () => databases, producerAccount: () => undefined };
+  return {
+    producer, region, isKnown: false, targets: databases, after: [], deliveredBy: [], databases: () => databases, producerAccount: () => undefined,
+  };
 }
 
 export function sourceOfShare(origin: IConstruct, share: DataShare): Source {
@@ -60,9 +67,11 @@ export function sourceOfShare(origin: IConstruct, share: DataShare): Source {
   return {
     producer,
     region,
+    isKnown: true,
     targets: share._targets.map(literal),
     directRecipients: here.some(({ isWholeAccount }) => isWholeAccount) ? undefined : here.map(({ principal }) => principal),
     after: share._declarations,
+    deliveredBy: [...here.map(({ principal }) => grantsKey(principal)), ...share._targets.some(({ kind }) => kind === 'tagPolicy') ? [ASSIGNMENTS] : []],
     databases: (accountOf) => share._databases(accountOf(stack))
       .map((database) => literal(mapStrings(database, (text) => accountOf(stack).placeholders.restore(text)))),
     producerAccount: (accountOf) => accountOf(stack),
