@@ -4,16 +4,16 @@ import { normalize, statementKey } from '../model/merge';
 import { hasPlaceholder } from '../model/names';
 import { columnNames } from '../model/schema';
 import type { AssignmentStatement, GrantStatement, Statement } from '../model/statements';
-import { grantsForExpression, isExcluded, tagsForDatabase, tagsForTable } from '../model/tagging-rules';
+import { grantsForExpression, isExcluded, isTaggedCatalog, tagsForDatabase, tagsForTable } from '../model/tagging-rules';
 import type { Verdict } from '../model/tagging-rules';
-import { databaseOf, S3_TABLES_CATALOG, tableOf, targetKey } from '../model/targets';
+import { databaseOf, tableOf, targetKey } from '../model/targets';
 import type { ColumnTarget, DatabaseRef, TableRef } from '../model/targets';
 
 /* What the tagger and the granter will do, as statements beside those that the sources declare. */
 
 /** Whether the tagger looks at this database. */
 function isTagged({ account, automation }: Lake, { catalog, database }: DatabaseRef): boolean {
-  const isOwn = catalog === account || catalog.startsWith(`${account}:${S3_TABLES_CATALOG}/`);
+  const isOwn = isTaggedCatalog(catalog, account);
   return automation?.config.tagging !== undefined && isOwn && !hasPlaceholder(database) && !isExcluded(automation.config.tagging, database);
 }
 
@@ -26,7 +26,19 @@ export function databaseVerdict(lake: Lake, ref: DatabaseRef): Verdict | undefin
 export function tableVerdict(lake: Lake, ref: TableRef, columns?: readonly string[], alsoNamed: readonly string[] = []): Verdict | undefined {
   if (!isTagged(lake, ref)) return undefined;
   const tagging = lake.automation!.config.tagging!;
-  return tagsForTable(tagging, ref, [...new Set([...columns ?? tagging.columns.flatMap((rule) => rule.columns), ...alsoNamed])]);
+  const names = new Set([...columns ?? tagging.columns.flatMap((rule) => rule.columns), ...alsoNamed]);
+  return tagsForTable(tagging, ref, [...names], (withheld) => taggedByOthers(lake).has(statementKey(withheld)));
+}
+
+const othersIn = new WeakMap<Lake, Set<string>>();
+
+/** The `statementKey`s of the assignments that are not the tagger's earlier work. */
+function taggedByOthers(lake: Lake): Set<string> {
+  return getOrCreate(othersIn, lake, () => {
+    const own = new Set(lake.automation!.done?.map((statement) => keyOf(normalize(statement))));
+    return new Set(lake.statements.flatMap(({ statement, origin }) => (
+      statement.kind === 'assignment' && (origin.how !== 'live' || !own.has(keyOf(statement))) ? statementKey(statement) : [])));
+  });
 }
 
 /** The tags of a table that no source mentions. */

@@ -15,6 +15,7 @@ import { adminRoleName, AUTOMATION_METADATA, BUS_NAME, centralRoleName, roleArn 
 import type { AutomationConfig, AutomationName } from '../model/tagging-rules';
 import { acknowledgeWildcards } from '../synthesis/acknowledge';
 import { governanceScope, mayBeEqual } from '../synthesis/environment';
+import { rivalFor } from '../synthesis/only-one';
 import { fail } from '../synthesis/problems';
 
 /** Properties of a `MeshGovernance`. */
@@ -56,9 +57,8 @@ export class MeshGovernance extends Construct {
     if (!mayBeEqual(account, mesh.governanceAccount)) {
       fail(this, `this stack is in account ${account}, and the mesh's governanceAccount is ${mesh.governanceAccount}. Make the two the same.`);
     }
-    if (governanceScope(stack).node.tryFindChild(SCOPE_ID)) {
-      fail(this, 'this stack already has a MeshGovernance, and an account and Region have one. Give that one all the producers and rules.');
-    }
+    const other = rivalFor(this, SCOPE_ID);
+    if (other) fail(this, `${other.node.path} already governs a mesh from this account and Region. Give that one all the producers and rules.`);
     // The role and the bus have fixed names, which would collide if renaming this construct replaced them.
     const resources = new Construct(governanceScope(stack), SCOPE_ID);
     this.role = this.createRole(resources, config);

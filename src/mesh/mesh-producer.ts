@@ -2,7 +2,7 @@ import { Aws, Stack, Validations } from 'aws-cdk-lib';
 import type { Alarm } from 'aws-cdk-lib/aws-cloudwatch';
 import { EventBus, Rule } from 'aws-cdk-lib/aws-events';
 import { EventBus as BusTarget } from 'aws-cdk-lib/aws-events-targets';
-import { AccountPrincipal, AccountRootPrincipal, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { AccountPrincipal, AccountRootPrincipal, Effect, Policy, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
 import { AdminRole } from './private/admin-role';
@@ -19,8 +19,9 @@ import { BUS_NAME, centralRoleName, roleArn } from '../model/tagging-rules';
 import type { AutomationConfig } from '../model/tagging-rules';
 import type { Allowance } from '../synthesis/declaration';
 import { requireSettings } from '../synthesis/declare';
-import { known } from '../synthesis/environment';
-import { fail } from '../synthesis/problems';
+import { governanceScope, iamNameFor, known } from '../synthesis/environment';
+import { takesPolicy } from '../synthesis/iam-policies';
+import { fail, warn } from '../synthesis/problems';
 import { Taxonomy } from '../tags/taxonomy';
 
 /** Properties of a `MeshProducer`. */
@@ -36,7 +37,7 @@ export interface MeshProducerProps {
   readonly pipelineRole?: IRole;
 
   /**
-   * The role that assigns tags and saves expressions.
+   * The role that assigns tags and saves expressions. With a granter it is denied making grants itself, so give one that needs to make none.
    *
    * @default - a new role for the account's principals whose IAM policies allow it
    */
@@ -91,18 +92,21 @@ export class MeshProducer extends Construct {
     // A trust policy cannot name a role that does not exist yet, and would stop trusting one that is made again. A condition can.
     const central = roleArn(Aws.PARTITION, mesh.governanceAccount, centralRoleName(region));
     const assumedBy = new AccountPrincipal(mesh.governanceAccount).withConditions({ ArnEquals: { 'aws:PrincipalArn': central } });
-    this.adminRole = new AdminRole(this, 'Admin', { assumedBy, config, taxonomy: this.taxonomy });
+    this.adminRole = new AdminRole(this, { assumedBy, config, taxonomy: this.taxonomy });
     if (config.granting?.roles.some((rule) => (rule.account ?? account) !== account)) {
       requireSettings(this, { crossAccountVersion: props.s3TablesCatalogs?.length ? '4' : '3' });
     }
 
+    // A role that a rename replaced would lose its rights as the creator of its tables.
+    const resources = new Construct(governanceScope(Stack.of(this)), 'Producer');
     const catalog = LakeCatalog.fromId(this, 'Catalog', account);
-    this.pipelineRole = props.pipelineRole ?? new Role(this, 'Pipeline', { assumedBy: new ServicePrincipal('glue.amazonaws.com') });
-    this.dataEngineerRole = props.dataEngineerRole ?? new Role(this, 'DataEngineer', { assumedBy: new AccountRootPrincipal() });
+    this.pipelineRole = props.pipelineRole ?? new Role(resources, 'Pipeline', { assumedBy: new ServicePrincipal('glue.amazonaws.com') });
+    this.dataEngineerRole = props.dataEngineerRole ?? new Role(resources, 'DataEngineer', { assumedBy: new AccountRootPrincipal() });
     this.grantPipeline(catalog, props.s3TablesCatalogs ?? []);
     this.grantDataEngineer(catalog, config);
-    this.alarm = this.forwardEvents(mesh, config);
-    if (props.createTrail) createTrail(this);
+    if (config.granting) this.denyOwnGrants(resources);
+    this.alarm = this.forwardEvents(resources, mesh, config);
+    if (props.createTrail) createTrail(Stack.of(this));
   }
 
   private grantPipeline(catalog: LakeCatalog, s3TablesCatalogs: readonly LakeCatalog[]): void {
@@ -118,7 +122,6 @@ export class MeshProducer extends Construct {
     for (const tables of s3TablesCatalogs) tables.grantSuperUser(this.pipelineRole);
   }
 
-  /** Saving an expression takes the right to grant by its values. IAM does not let this role make a grant itself. */
   private grantDataEngineer(catalog: LakeCatalog, { granting }: AutomationConfig): void {
     const { dataEngineerRole: role } = this;
     const iam = [
@@ -136,19 +139,33 @@ export class MeshProducer extends Construct {
     if (granting) catalog._grant(role, [{ target: catalog._target, permissions: [Permission.CREATE_LF_TAG_EXPRESSION], iam: [saving] }]);
   }
 
-  private forwardEvents(mesh: MeshDefinition, config: AutomationConfig): Alarm {
+  /** Saving an expression takes the right to grant by its values. Used directly, that would let the role leave a capped key open. */
+  private denyOwnGrants(scope: Construct): void {
+    const { dataEngineerRole: role } = this;
+    const stack = Stack.of(this);
+    const actions = ['lakeformation:BatchGrantPermissions', 'lakeformation:GrantPermissions'];
+    if (takesPolicy(role, role.roleArn, stack)) {
+      const statements = [new PolicyStatement({ effect: Effect.DENY, actions, resources: ['*'] })];
+      new Policy(scope, 'NoOwnGrants', { statements, roles: [role], policyName: iamNameFor(stack, 'NoOwnGrants') });
+    } else {
+      warn(this, 'engineerMayGrant', `this app cannot change the policies of ${role.node.path}, which can grant itself data above the ceiling `
+        + `if they allow it. Deny it ${actions.join(' and ')}.`);
+    }
+  }
+
+  private forwardEvents(scope: Construct, mesh: MeshDefinition, config: AutomationConfig): Alarm {
     const { account, region } = Stack.of(this);
     const bus = EventBus.fromEventBusArn(this, 'Bus', `arn:${Aws.PARTITION}:events:${region}:${mesh.governanceAccount}:event-bus/${BUS_NAME}`);
-    const role = new Role(this, 'Forwarder', { assumedBy: new ServicePrincipal('events.amazonaws.com') });
-    const { queue, alarm } = new Failures(this, 'Failures', "Events did not reach the mesh's governance account. Check its bus and policy.");
+    const role = new Role(scope, 'Forwarder', { assumedBy: new ServicePrincipal('events.amazonaws.com') });
+    const { queue, alarm } = new Failures(scope, 'Failures', "Events did not reach the mesh's governance account. Check its bus and policy.");
     Validations.of(queue).acknowledge({ id: 'AwsSolutions-SQS3', reason: 'It is the dead-letter queue of the EventBridge rules.' });
     const targets = [new BusTarget(bus, { role, deadLetterQueue: queue })];
     for (const [name, eventPattern] of Object.entries({ ...eventPatterns('tagger', config), ...eventPatterns('granter', config) })) {
-      new Rule(this, name, { eventPattern, targets });
+      new Rule(scope, name, { eventPattern, targets });
     }
     // The governance account has no list of an organization's producers, so each asks for its own sweep.
     if (mesh.organizationId !== undefined && !config.producers!.accounts.includes(account)) {
-      new Rule(this, 'Sweep', { schedule: sweepSchedule(this, mesh.sweepInterval), targets });
+      new Rule(scope, 'Sweep', { schedule: sweepSchedule(this, mesh.sweepInterval), targets });
     }
     return alarm;
   }

@@ -15,7 +15,7 @@ export interface NameRule {
   readonly database?: string;
 
   /**
-   * A pattern for the table's name. The rule then tags tables.
+   * A pattern for the table's name. The rule then tags tables, and a key to which it makes an exception is kept off the databases.
    *
    * @default - the rule tags databases
    */

@@ -1,3 +1,4 @@
+import { Stack } from 'aws-cdk-lib';
 import type { Duration } from 'aws-cdk-lib';
 import type { Alarm } from 'aws-cdk-lib/aws-cloudwatch';
 import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
@@ -9,10 +10,11 @@ import { AdminRole } from './private/admin-role';
 import { taggerConfig } from './private/config';
 import { Failures } from './private/failures';
 import { createTrail } from './private/trail';
-import { Worker } from './private/worker';
+import { sweepSchedule, Worker } from './private/worker';
 import type { TaggingRules } from './rules';
 import { requireSameEnvironment } from '../lake/private/grants';
 import { LEDGER_VARIABLE } from '../model/properties';
+import { governanceScope } from '../synthesis/environment';
 import type { Taxonomy } from '../tags/taxonomy';
 
 /** Properties of a `TableTagger`. */
@@ -57,12 +59,14 @@ export class TableTagger extends Construct {
     const { taxonomy, sweepInterval } = props;
     requireSameEnvironment(this, taxonomy, 'LF-Tags belong to one account and Region: make a Taxonomy here from the same definition.');
     const config = taggerConfig(this, taxonomy._vocabulary, props.rules);
-    const role = new AdminRole(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com'), config, taxonomy });
-    const { queue: deadLetterQueue, alarm } = new Failures(this, 'Failures', 'The tagger keeps failing. Look for Failed in its log.');
+    const role = new AdminRole(this, { assumedBy: new ServicePrincipal('lambda.amazonaws.com'), config, taxonomy });
+    const resources = new Construct(governanceScope(Stack.of(this)), 'Auto');
+    const { queue: deadLetterQueue, alarm } = new Failures(resources, 'Failures', 'The tagger keeps failing. Look for Failed in its log.');
     const environment = { [LEDGER_VARIABLE]: role.ledgerName };
-    const worker = new Worker(this, 'Tagger', { automation: 'tagger', config, role, deadLetterQueue, sweepInterval, environment });
+    const schedule = sweepSchedule(this, sweepInterval);
+    const worker = new Worker(resources, 'Tagger', { automation: 'tagger', config, role, deadLetterQueue, schedule, environment });
     role.followers.push(...worker.rules);
-    if (props.createTrail) createTrail(this);
+    if (props.createTrail) createTrail(Stack.of(this));
 
     this.tagger = AutomationFunction._of('tagger', worker.handler);
     this.role = role;

@@ -11,7 +11,9 @@ import { fileWith, lakegov } from '../cli/lakegov';
 import { signIn } from '../cli/live/signed-in';
 import { ACCOUNT, ERRORS, failCalls, OTHER_READING, REGION } from '../support/aws';
 import type { Console } from '../support/aws';
-import { declared, ENV, lakeStack, newApp, plain, resourcesOf, role, stacksAwaitedBy, waitsFor, warningsOf } from '../support/constructs';
+import {
+  declared, ENV, lakeStack, newApp, plain, policyOf, resourcesOf, role, stacksAwaitedBy, templateOf, waitsFor, warningsOf,
+} from '../support/constructs';
 
 const ADMIN = `arn:aws:iam::${ACCOUNT}:role/LakeGovernanceMeshAdmin-${REGION}`;
 const ONE = { ...MESH, producerAccounts: [ACCOUNT] };
@@ -164,13 +166,59 @@ describe('the tagger', () => {
     expect(tagsOf(account)).toContain('sensitivity=internal on table sales_prod.orders');
   });
 
-  test('a table that a stack has just created is left to the stack for an hour', async () => {
+  test('a column stays protected in the deploy that leaves it to the rule, also where the stack tagged it first', async () => {
+    const { world, account, created } = await withOrders();
+    const declaring = (...columns: string[]) => meshApp(ONE, undefined, (stack, { taxonomy }) => {
+      const orders = lf.LakeTable.fromName(stack, 'Orders', 'sales_prod', 'orders');
+      taxonomy.assign(orders, { sensitivity: 'internal' });
+      if (columns.length > 0) taxonomy.assignToColumns(orders, columns, { sensitivity: 'secret' });
+    });
+    await world.deploy(declaring('email'));
+    await world.send(created);
+    expect(tagsOf(account)).toContain('sensitivity=secret on column sales_prod.orders.email');
+    await world.deploy(declaring());
+    expect(tagsOf(account)).toEqual(ORDERS);
+  });
+
+  test("does not override a person's value on a database or table by putting its own one level down", async () => {
+    const { world, account } = await withOrders();
+    account.addTable('finance_prod', 'keys', ['id', 'key_ssn']);
+    await world.sweep();
+    const secretOn = (target: object) => account.put(
+      { kind: 'assignment', key: 'sensitivity', value: 'secret', target: { catalog: ACCOUNT, ...target } as never });
+    secretOn({ kind: 'database', database: 'sales_prod' });
+    secretOn({ kind: 'table', database: 'finance_prod', table: 'keys' });
+    await world.send(tableCreated(ACCOUNT, 'sales_prod', 'orders'), tableChanged(ACCOUNT, 'finance_prod', 'keys'));
+    expect(tagsOf(account).filter((text) => text.startsWith('sensitivity'))).toEqual([
+      ORDERS[3], 'sensitivity=secret on database sales_prod', 'sensitivity=secret on table finance_prod.keys',
+    ]);
+  });
+
+  test('keeps a value off the database when a table rule makes an exception to it, which a new table would inherit', async () => {
+    const names = [
+      ...MESH.tagging!.names!, { table: 'raw_*', tags: { sensitivity: 'secret' } }, { table: '{Department}_*' },
+    ];
+    const { world, account } = await withOrders(meshApp({ ...ONE, tagging: { ...MESH.tagging, names, columns: [] } }));
+    account.addTable('sales_prod', 'raw_leads');
+    await world.sweep();
+    expect(tagsOf(account)).toEqual([...ORDERS.slice(0, 3), 'sensitivity=secret on table sales_prod.raw_leads']);
+  });
+
+  test('a sweep tags a column that came after its listing before it tags the table', async () => {
+    const { world, account } = await withOrders();
+    setColumns(account, 'orders', 'id');
+    world.aws.after.add(({ operation }) => void (operation === 'GetTables' && setColumns(account, 'orders', 'id', 'email')));
+    await world.sweep('tagger');
+    expect(tagsOf(account)).toEqual(ORDERS);
+  });
+
+  test('a table that a stack has just created is left to the stack for an hour, and its columns are not', async () => {
     const { world, account, created } = await withOrders();
     const CreateTime = new Date(world.aws.clock.now());
     world.aws.after.add(({ output }) => [output?.Table ?? output?.TableList ?? []].flat().forEach((table) => (
       void Object.assign(table, { CreateTime, CreatedBy: `arn:aws:sts::${ACCOUNT}:assumed-role/deploy/AWSCloudFormation` }))));
     await world.send(created);
-    expect(tagsOf(account)).toEqual(SALES_PROD);
+    expect(tagsOf(account)).toEqual([...SALES_PROD, ORDERS[3]]);
     world.aws.clock.advance(3_600_000);
     await world.sweep();
     expect(tagsOf(account)).toEqual(ORDERS);
@@ -193,7 +241,7 @@ describe('the tagger', () => {
     const world = await World.of(oneProducer());
     const account = world.account();
     for (let i = 0; i < 130; i++) account.addTable('sales_prod', `table_${i}`);
-    Object.assign(world, { timeout: 150_000 }).aws.latency = 1_000;
+    Object.assign(world, { timeout: 165_000 }).aws.latency = 1_000;
     await world.sweep('tagger');
     expect(world.aws.callsTo('Invoke').map(({ input }) => JSON.parse(input.Payload).sweep.cursor?.table)).toContainEqual(expect.any(String));
     expect([tagsOf(account).length, (await claimsOf(world, 'tagger')).length, world.failedSweeps]).toEqual([132, 132, []]);
@@ -248,6 +296,34 @@ describe('the granter', () => {
     account.lakeFormation('DeleteLFTagExpression', { Name: 'narrow' });
     await world.sweep();
     expect(granted()).toEqual([]);
+  });
+
+  test.each([[['public'], ['internal', 'public']], [['internal', 'public'], ['public']]])(
+    'an edit from %j to %j leaves no moment without a grant', async (before, after) => {
+      const { world, account, granted } = await withAnalysts();
+      await world.send(save(account, 'a', { ...SALES, sensitivity: before }));
+      const edited = save(account, 'a', { ...SALES, sensitivity: after }, 'Update');
+      const canRead: boolean[] = [];
+      world.aws.after.add(() => void canRead.push(granted().some((text) => text.includes('SELECT'))));
+      await world.send(edited);
+      expect([new Set(canRead), granted()]).toEqual([new Set([true]), reading('sales', after.join('|'))]);
+    });
+
+  test('where the service keeps overlapping grants as one, an edit still ends at its new form', async () => {
+    const { world, account, granted } = await withAnalysts(OTHER_READING);
+    await world.send(save(account, 'a', { ...SALES, sensitivity: ['public'] }));
+    await world.send(save(account, 'a', SALES, 'Update'));
+    expect(granted()).toEqual([...reading('sales', 'internal'), reading('sales', 'public')[1]]);
+    await world.send(save(account, 'a', { ...SALES, sensitivity: ['public'] }, 'Update'));
+    expect(granted()).toEqual(reading('sales', 'public'));
+  });
+
+  test('the old form is taken back also when the new one cannot be granted', async () => {
+    const { world, account, granted } = await withAnalysts();
+    await world.send(save(account, 'a', SALES));
+    failCalls(world.aws, ({ operation }) => operation === 'BatchGrantPermissions', ERRORS.forbidden, Infinity);
+    expect(await world.send(save(account, 'a', { ...SALES, sensitivity: ['public'] }, 'Update'))).toHaveLength(1);
+    expect(granted()).toEqual(reading('sales', 'public').slice(0, 1));
   });
 
   test('widening an expression past the ceiling gives nothing, not even until the granter hears of it', async () => {
@@ -329,9 +405,11 @@ describe('a mesh', () => {
     ].map(route)).toEqual(['tagger', 'tagger', 'granter', '', '', '', '']);
   });
 
-  test('an event without its request leads to a sweep, and one about another account or that is not JSON to no call', async () => {
+  test('an event without its request leads to a sweep, and one about another account or catalog or that is not JSON to no call', async () => {
     const { world, account } = await withOrders();
-    const bodies = ['{', JSON.stringify(tableCreated(CONSUMER, 'a', 'b')), JSON.stringify(s3TableCreated(ACCOUNT, 'lake', 'a', 'b', CONSUMER))];
+    const federated = apiCall(ACCOUNT, 'glue', 'CreateTable', { catalogId: `${ACCOUNT}:snowflake`, databaseName: 'sales_prod', name: 'b' });
+    const elsewhere = [tableCreated(CONSUMER, 'a', 'b'), s3TableCreated(ACCOUNT, 'lake', 'a', 'b', CONSUMER), federated];
+    const bodies = ['{', ...elsewhere.map((event) => JSON.stringify(event))];
     const answer = await world.invoke('tagger', { Records: bodies.map((body, i) => ({ messageId: String(i), body })) });
     expect([answer, world.aws.calls]).toEqual([{ batchItemFailures: [{ itemIdentifier: '0' }] }, []]);
     await world.send(apiCall(ACCOUNT, 'glue', 'CreateTable'));
@@ -372,6 +450,7 @@ describe('the constructs', () => {
     [{ granting: { roles: [], ceiling: { sensitivity: ['*'] } } }, 'List one or more of its values'],
     [roles({ roleName: 'arn:aws:iam::111122223333:role/{Department}' }), 'Give a name and not an ARN'],
     [roles({ roleName: '{Department}-reader', account: CONSUMER }), 'List in values those that it may read'],
+    [roles({ roleName: `{Department}-${'x'.repeat(55)}` }), 'at most 64 characters'],
     [{ tagging: undefined, granting: undefined }, 'nothing to automate'],
     [{ producerAccounts: [] }, 'the mesh has no producers'],
     [{ producerAccounts: Array.from({ length: 101 }, (_, i) => String(1e11 + i)) }, 'Give an organizationId instead'],
@@ -389,16 +468,22 @@ describe('the constructs', () => {
     expect(() => warningsOf(stack)).toThrow('is native and has none');
   });
 
+  test('an account and Region govern one mesh', () => {
+    const second = new cdk.Stack(cdk.App.of(governance({})), 'Second', { env: { account: GOVERNANCE, region: REGION } });
+    expect(() => new lf.MeshGovernance(second, 'Mesh', { mesh: MESH })).toThrow('Central/Mesh already governs a mesh');
+  });
+
   test('each automation is an opt-in, with a dead-letter queue, an alarm and metrics', () => {
     const central = governance({ granting: undefined });
     const stack = cdk.Stack.of(central);
     expect(central.granter).toBeUndefined();
     expect(central.tagger!.metricFailed()).toMatchObject({ namespace: 'LakeGovernance', metricName: 'Failed', dimensions: { Automation: 'tagger' } });
     const of = (type: string) => resourcesOf(stack, type).map(({ Properties }) => plain(Properties));
-    expect(of('AWS::Lambda::Function')).toMatchObject([{ Handler: 'index.tagger', DeadLetterConfig: { TargetArn: '<MeshFailuresQueue.Arn>' } }]);
-    expect(of('AWS::SQS::Queue')[1].RedrivePolicy.deadLetterTargetArn).toBe('<MeshFailuresQueue.Arn>');
+    expect(of('AWS::Lambda::Function'))
+      .toMatchObject([{ Handler: 'index.tagger', DeadLetterConfig: { TargetArn: '<LakeGovernanceMeshFailuresQueue.Arn>' } }]);
+    expect(of('AWS::SQS::Queue')[1].RedrivePolicy.deadLetterTargetArn).toBe('<LakeGovernanceMeshFailuresQueue.Arn>');
     expect(of('AWS::Lambda::EventSourceMapping')).toMatchObject([{ FunctionResponseTypes: ['ReportBatchItemFailures'] }]);
-    expect(of('AWS::CloudWatch::Alarm')).toMatchObject([{ Dimensions: [{ Value: '<MeshFailuresQueue.QueueName>' }] }]);
+    expect(of('AWS::CloudWatch::Alarm')).toMatchObject([{ Dimensions: [{ Value: '<LakeGovernanceMeshFailuresQueue.QueueName>' }] }]);
     expect(of('AWS::Events::EventBusPolicy')[0].Statement.Principal.AWS)
       .toEqual(MESH.producerAccounts!.map((id) => `arn:<AWS::Partition>:iam::${id}:root`));
   });
@@ -415,15 +500,40 @@ describe('the constructs', () => {
       'ASSOCIATE, DESCRIBE on LF-Tag sensitivity=* to <Engineer.Arn>',
       'GRANT_WITH_LF_TAG_EXPRESSION on LF-Tag sensitivity=internal|public to <Engineer.Arn>',
     ]));
-    expect(JSON.stringify(resourcesOf(stack, 'AWS::IAM::Policy'))).not.toContain('GrantPermissions');
+    expect(policyOf(stack, 'Engineer').filter(({ Action }) => Action.includes('lakeformation:GrantPermissions')))
+      .toEqual([{ Effect: 'Deny', Action: ['lakeformation:BatchGrantPermissions', 'lakeformation:GrantPermissions'], Resource: ['*'] }]);
     expect(resourcesOf(stack, 'AWS::CloudTrail::Trail')).toHaveLength(1);
+  });
+
+  test('an engineer whose policies the app cannot change is warned of', () => {
+    const stack = lakeStack();
+    new lf.MeshProducer(stack, 'Mesh', { mesh: MESH, dataEngineerRole: role(stack, 'Engineer').withoutPolicyUpdates() });
+    expect(warningsOf(stack)).toContainEqual(expect.stringContaining('can grant itself data above the ceiling'));
+  });
+
+  test('renaming a construct replaces nothing, and a lone tagger that joins a mesh keeps its role', () => {
+    const idsOf = (make: (stack: cdk.Stack, id: string) => unknown) => {
+      const [ids, renamed] = ['One', 'Two'].map((id) => {
+        const stack = lakeStack();
+        make(stack, id);
+        return Object.keys(templateOf(stack).Resources).sort();
+      });
+      expect(renamed).toEqual(ids);
+      return ids.filter((id) => id.includes('AutomationAdmin'));
+    };
+    const mesh = { ...ONE, governanceAccount: ACCOUNT };
+    const inMesh = idsOf((stack, id) => (
+      [new lf.MeshGovernance(stack, `Central${id}`, { mesh }), new lf.MeshProducer(stack, id, { mesh, createTrail: true })]));
+    const alone = idsOf((stack, id) => (
+      new lf.TableTagger(stack, id, { taxonomy: new lf.Taxonomy(stack, 'Tags', MESH.taxonomy), rules: MESH.tagging! })));
+    expect([inMesh.length, alone[0]]).toEqual([1, inMesh[0]]);
   });
 
   test('a lone tagger starts only when it is an admin, and needs no lake of its own app', () => {
     const stack = new cdk.Stack(newApp(), 'Crawled', { env: ENV });
     lf.DataLake.fromAccount(stack, 'Lake');
     new lf.TableTagger(stack, 'Auto', { taxonomy: lf.Taxonomy.fromDefinition(stack, 'Tags', MESH.taxonomy), rules: MESH.tagging! });
-    expect(waitsFor(stack, 'AutoTaggerSweep', 'LakeGovernanceStatements')).toBe(true);
+    expect(waitsFor(stack, 'LakeGovernanceAutoTaggerSweep', 'LakeGovernanceStatements')).toBe(true);
     expect([stacksAwaitedBy(stack), warningsOf(stack), resourcesOf(stack, 'AWS::CloudTrail::Trail')]).toEqual([[], [], []]);
   });
 });
@@ -457,6 +567,13 @@ describe('lakegov', () => {
 
     account.put(tag('sensitivity', 'public', 'leads', 'email'));
     expect(await drift()).toMatchObject([{ kind: 'added' }]);
+  });
+
+  test("a stack's value on a database stands in the analysis, as it does for the tagger", async () => {
+    const { directory } = meshApp(ONE, undefined, (stack, { taxonomy }) => (
+      taxonomy.assign(lf.LakeDatabase.fromName(stack, 'Sales', 'sales_prod'), { sensitivity: 'secret' })));
+    const { stdout } = await lakegov('explain', '--new', 'sales_prod.leads', '--columns', 'id', directory);
+    expect(stdout.match(/sensitivity=\w+ on the \w+/g)).toEqual(['sensitivity=secret on the database']);
   });
 
   test('explain --new says what a table of some name would get, and who could read it', async () => {

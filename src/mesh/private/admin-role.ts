@@ -12,7 +12,8 @@ import type { AutomationConfig } from '../../model/tagging-rules';
 import { acknowledgeWildcards } from '../../synthesis/acknowledge';
 import type { Declaration, Lake } from '../../synthesis/declaration';
 import { atSynthesis } from '../../synthesis/declare';
-import { environmentOf } from '../../synthesis/environment';
+import { environmentOf, governanceScope } from '../../synthesis/environment';
+import { rivalFor } from '../../synthesis/only-one';
 import { fail } from '../../synthesis/problems';
 import { providerResourcesFor } from '../../synthesis/provider-function';
 import { Registry } from '../../synthesis/registry';
@@ -24,21 +25,20 @@ export interface AdminRoleProps {
   readonly taxonomy: Taxonomy;
 }
 
-const inApp = new WeakMap<IConstruct, Map<string, IConstruct>>();
-
 /** The data lake admin that the automation works as. It has the same name in every account, so an account and Region have one. */
 export class AdminRole extends Role {
   public readonly ledgerName: string;
   /** What is to wait until the role is an admin. */
   public readonly followers: IConstruct[] = [];
 
-  public constructor(scope: Construct, id: string, { assumedBy, config, taxonomy }: AdminRoleProps) {
+  public constructor(scope: Construct, { assumedBy, config, taxonomy }: AdminRoleProps) {
     const stack = Stack.of(scope);
     requireOnlyOne(scope);
     const ledgerName = Lazy.uncachedString({ produce: () => providerResourcesFor(stack, Registry.of(scope).lakeOf(stack, scope)).ledgerName });
     const statements = adminPolicy(stack, config, ledgerName);
     const allowed = statements.map(({ actions, resources, conditions }) => new PolicyStatement({ actions, resources, conditions }));
-    super(scope, id, {
+    // Under a fixed id, or its name would collide when its owner is renamed or a lone tagger joins a mesh.
+    super(governanceScope(stack), 'AutomationAdmin', {
       roleName: adminRoleName(stack.region),
       description: 'Tags new tables and grants new expressions, as a data lake admin',
       assumedBy,
@@ -60,13 +60,11 @@ export class AdminRole extends Role {
 }
 
 function requireOnlyOne(scope: Construct): void {
-  const owners = inApp.get(scope.node.root) ?? new Map<string, IConstruct>();
-  const environment = environmentOf(Stack.of(scope));
-  const other = owners.get(environment);
+  const other = rivalFor(scope, 'AutomationAdmin');
   if (other) {
-    fail(scope, `${other.node.path} already automates ${environment}, and two would undo each other's work. Keep one, and give it all the rules.`);
+    fail(scope, `${other.node.path} already automates ${environmentOf(Stack.of(scope))}, and two would undo each other's work. `
+      + 'Keep one, and give it all the rules.');
   }
-  inApp.set(scope.node.root, owners.set(environment, scope));
 }
 
 function settingsAreElsewhere({ writesSettings, imported }: Lake): boolean {

@@ -14,6 +14,7 @@ import type * as props from '../rules';
 
 /** More would not fit in the central role's policy, nor in an event pattern. */
 const MOST_LISTED_ACCOUNTS = 100;
+const LONGEST_ROLE_NAME = 64;
 
 export function meshConfig(origin: IConstruct, mesh: props.MeshDefinition): AutomationConfig {
   const { governanceAccount, producerAccounts = [], organizationId, tagging, granting } = mesh;
@@ -128,6 +129,12 @@ class RuleChecker {
     if (unfit) {
       fail(this.origin, `'${roleName}' does not always give a role's name, which holds only letters, digits and _+=,.@-. `
         + 'Give a name and not an ARN, and list in values only those that fit.');
+    }
+    const longestOf = (key: string): string => naming.find((one) => one.key === key)!.values.reduce((a, b) => (b.length > a.length ? b : a));
+    const longest = fillPattern(roleName, longestOf).split('/').at(-1)!;
+    if (longest.length > LONGEST_ROLE_NAME) {
+      fail(this.origin, `'${roleName}' can give '${longest}', and a role's name has at most ${LONGEST_ROLE_NAME} characters. `
+        + 'Shorten it, or list in values only those that fit.');
     }
     return { roleName, account, values: naming };
   }

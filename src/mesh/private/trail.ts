@@ -1,10 +1,12 @@
 import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
+import type { Stack } from 'aws-cdk-lib';
 import { ReadWriteType, Trail } from 'aws-cdk-lib/aws-cloudtrail';
 import { BlockPublicAccess, Bucket, BucketEncryption } from 'aws-cdk-lib/aws-s3';
-import type { Construct } from 'constructs';
+import { governanceScope } from '../../synthesis/environment';
 
 /** EventBridge hears of API calls only while a trail records them. */
-export function createTrail(scope: Construct): void {
+export function createTrail(stack: Stack): void {
+  const scope = governanceScope(stack);
   const bucket = new Bucket(scope, 'TrailBucket', {
     encryption: BucketEncryption.S3_MANAGED,
     blockPublicAccess: BlockPublicAccess.BLOCK_ALL,

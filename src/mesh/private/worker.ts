@@ -25,7 +25,7 @@ export interface WorkerProps {
   readonly config: AutomationConfig;
   readonly role: IRole;
   readonly deadLetterQueue: IQueue;
-  readonly sweepInterval?: Duration;
+  readonly schedule: Schedule;
   /** The default bus if absent. */
   readonly eventBus?: IEventBus;
   readonly environment?: Record<string, string>;
@@ -86,7 +86,7 @@ export class Worker extends Construct {
     }
     if (config.producers?.accounts.length !== 0) {
       const targets = [new LambdaFunction(this.handler, { event: RuleTargetInput.fromObject({ sweep: {} }), deadLetterQueue })];
-      this.rules.push(new Rule(this, 'Sweep', { schedule: sweepSchedule(scope, props.sweepInterval), targets }));
+      this.rules.push(new Rule(this, 'Sweep', { schedule: props.schedule, targets }));
     }
     for (const rule of this.rules) rule.node.defaultChild!.node.addDependency(invokeItself);
   }

@@ -1,7 +1,7 @@
 import { roleArn } from './config';
 import type { AutomationConfig, RoleRule } from './config';
 import { fillPattern } from './pattern';
-import { columnKeys } from './tagging';
+import { keysBelowDatabases } from './tagging';
 import { normalize } from '../merge';
 import type { GrantStatement } from '../statements';
 import { ANY_VALUE } from '../targets';
@@ -22,7 +22,7 @@ export function grantsForExpression(config: AutomationConfig, expression: TagExp
   const excess = excessOver(ceiling, expression);
   if (excess) return { grants: [], refusal: `it does not pass the ceiling: ${excess}` };
 
-  const deeper = columnKeys(config.tagging);
+  const deeper = keysBelowDatabases(config.tagging);
   const grants = roles.flatMap((rule) => sharesOf(rule, expression).flatMap((share) => {
     const name = fillPattern(rule.roleName, (key) => share.find((condition) => condition.key === key)!.values[0]);
     const grant = (resourceType: 'TABLE' | 'DATABASE', on: TagExpression, permissions: string[]): GrantStatement => normalize({
@@ -32,7 +32,7 @@ export function grantsForExpression(config: AutomationConfig, expression: TagExp
       permissions,
       grantable: [],
     });
-    // The tagger keeps keys with column rules off databases, which would then never match.
+    // The tagger keeps these keys off databases, which would then never match.
     const ofDatabases = share.filter(({ key }) => !deeper.has(key));
     return [grant('TABLE', share, ['DESCRIBE', 'SELECT']), grant('DATABASE', ofDatabases.length > 0 ? ofDatabases : share, ['DESCRIBE'])];
   }));

@@ -1,9 +1,9 @@
 import type { NameRule, Tag, Tagging } from './config';
-import { matchName } from './pattern';
+import { keysIn, matchName } from './pattern';
 import { groupBy, sortedSet } from '../collections';
 import { normalize } from '../merge';
 import type { AssignmentStatement } from '../statements';
-import { databaseOf, tableOf } from '../targets';
+import { databaseOf, S3_TABLES_CATALOG, tableOf } from '../targets';
 import type { DatabaseRef, TableRef, TaggableTarget } from '../targets';
 
 /** A name that the rules do not decide. */
@@ -19,7 +19,12 @@ export interface Verdict {
   readonly assignments: AssignmentStatement[];
   /** These are left as they are. */
   readonly undecided: Undecided[];
+  /** Tags that the rules give it, and that go on its tables or columns instead. */
+  readonly withheld: AssignmentStatement[];
 }
+
+/** Whether a person or a stack has given this resource a value for this key. */
+export type IsTaken = (withheld: AssignmentStatement) => boolean;
 
 interface Reading {
   /** Of the keys that have one value. */
@@ -30,14 +35,32 @@ interface Reading {
 
 const NO_RULE = 'its name matches no rule';
 
-/** A new table inherits its database's tags at once, before its columns have theirs. So these keys never go on a database. */
-export function columnKeys(tagging: Tagging | undefined): Set<string> {
-  return new Set(tagging?.columns.flatMap(({ tags }) => tags.map(({ key }) => key)));
+function fixedKeys(rules: readonly { readonly tags: readonly Tag[] }[]): string[] {
+  return rules.flatMap(({ tags }) => tags.map(({ key }) => key));
+}
+
+/**
+ * A new table inherits its database's tags at once, before it and its columns have their own. So a key never goes on a database when it has
+ * column rules, or when a table rule makes an exception to it. One that both levels only spell out in their names does.
+ */
+export function keysBelowDatabases({ names, columns }: Pick<Tagging, 'names' | 'columns'> = { names: [], columns: [] }): Set<string> {
+  const [ofDatabases, ofTables] = [true, false].map((wanted) => names.filter(({ table }) => (table === undefined) === wanted));
+  const [fixedAbove, spelledAbove] = [fixedKeys(ofDatabases), ofDatabases.flatMap(({ database }) => keysIn(database!))];
+  return new Set([
+    ...fixedKeys(columns),
+    ...fixedKeys(ofTables).filter((key) => fixedAbove.includes(key) || spelledAbove.includes(key)),
+    ...ofTables.flatMap(({ table }) => keysIn(table!)).filter((key) => fixedAbove.includes(key)),
+  ]);
 }
 
 /** Every key that the rules can assign. */
-export function assignedKeys(tagging: Tagging): string[] {
-  return sortedSet([...columnKeys(tagging), ...[...tagging.spellings, ...tagging.names.flatMap(({ tags }) => tags)].map(({ key }) => key)]);
+export function assignedKeys({ names, columns, spellings }: Tagging): string[] {
+  return sortedSet([...fixedKeys([...names, ...columns]), ...spellings.map(({ key }) => key)]);
+}
+
+/** The account's default catalog, and its table buckets. */
+export function isTaggedCatalog(catalog: string, account: string): boolean {
+  return catalog === account || catalog.startsWith(`${account}:${S3_TABLES_CATALOG}/`);
 }
 
 export function isExcluded({ excludeDatabases }: Tagging, database: string): boolean {
@@ -49,29 +72,32 @@ export function tagsForDatabase(tagging: Tagging, ref: DatabaseRef): Verdict {
   const reading = readDatabase(tagging, ref);
   if (!reading || reading.ambiguity) {
     const quiet = !tagging.names.some(({ table }) => table === undefined);
-    return { assignments: [], undecided: [{ target, reason: reading?.ambiguity ?? NO_RULE, quiet }] };
+    return { assignments: [], undecided: [{ target, reason: reading?.ambiguity ?? NO_RULE, quiet }], withheld: [] };
   }
-  const deeper = columnKeys(tagging);
-  return { assignments: assign(target, reading.tags.filter(({ key }) => !deeper.has(key))), undecided: [] };
+  const deeper = keysBelowDatabases(tagging);
+  const all = assign(target, reading.tags);
+  return { assignments: all.filter(({ key }) => !deeper.has(key)), undecided: [], withheld: all.filter(({ key }) => deeper.has(key)) };
 }
 
-export function tagsForTable(tagging: Tagging, ref: TableRef, columns: readonly string[]): Verdict {
+/** What stands in for a withheld tag would override someone else's value above it, so there it is left out. */
+export function tagsForTable(tagging: Tagging, ref: TableRef, columns: readonly string[], isTaken: IsTaken = () => false): Verdict {
   const target = tableOf(ref);
-  const { tags, undecided } = readTable(tagging, ref, columns.length > 0);
+  const { tags, undecided } = readTable(tagging, ref, columns.length > 0, isTaken);
   const readings = columns.map((column) => ({ target: { ...target, kind: 'column' as const, column }, ...readColumn(tagging, column) }));
   // An ambiguous column must not inherit the table's value, so there the other columns get it one by one.
   const contested = new Set(readings.flatMap((reading) => reading.contested));
-  const spread = tags.filter(({ key }) => contested.has(key));
+  const withheld = assign(target, tags.filter(({ key }) => contested.has(key)));
+  const spread = withheld.filter((tag) => !isTaken(tag));
   const assignments = assign(target, tags.filter(({ key }) => !contested.has(key)));
   for (const column of readings) {
     if (column.ambiguity) undecided.push({ target: column.target, reason: column.ambiguity });
     const decided = new Set([...column.contested, ...column.tags.map(({ key }) => key)]);
     assignments.push(...assign(column.target, [...column.tags, ...spread.filter(({ key }) => !decided.has(key))]));
   }
-  return { assignments, undecided };
+  return { assignments, undecided, withheld };
 }
 
-function readTable(tagging: Tagging, ref: TableRef, hasColumns: boolean): { tags: Tag[]; undecided: Undecided[] } {
+function readTable(tagging: Tagging, ref: TableRef, hasColumns: boolean, isTaken: IsTaken): { tags: Tag[]; undecided: Undecided[] } {
   const leave = (reason: string, quiet = false): ReturnType<typeof readTable> => ({ tags: [], undecided: [{ target: tableOf(ref), reason, quiet }] });
   const tableRules = tagging.names.filter(({ table }) => table !== undefined);
   const own = readNames(tagging, tableRules, ref.database, ref.table);
@@ -80,10 +106,11 @@ function readTable(tagging: Tagging, ref: TableRef, hasColumns: boolean): { tags
   if (parent?.ambiguity) return leave("its database's name is ambiguous", true);
   if (!own && !parent) return leave(NO_RULE, tableRules.length === 0);
 
-  const deeper = columnKeys(tagging);
-  const handedDown = (parent?.tags ?? []).filter(({ key }) => deeper.has(key) && !own?.tags.some((tag) => tag.key === key));
+  const handedDown = tagsForDatabase(tagging, ref).withheld.filter((tag) => !isTaken(tag) && !own?.tags.some(({ key }) => key === tag.key));
   const tags = [...own?.tags ?? [], ...handedDown];
-  if (!hasColumns && tags.some(({ key }) => deeper.has(key))) return leave('it has no columns yet, and they must be tagged before it');
+  if (!hasColumns && tags.some(({ key }) => fixedKeys(tagging.columns).includes(key))) {
+    return leave('it has no columns yet, and they must be tagged before it');
+  }
   return { tags, undecided: [] };
 }
 

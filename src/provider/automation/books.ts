@@ -62,12 +62,11 @@ export class Books {
     const { id } = this.owner;
     const entry = this.ledger.entries.get(atomKey(subject)) ?? { claims: {} };
     if ([...Object.keys(entry.claims), ...entry.pending ?? []].some((owner) => owner !== id)) {
-      // A claim of ours that still follows from the rules takes over when the stack withdraws its own.
-      if (!same(entry.claims[id], wanted)) this.forget(subject);
+      this.standBy(entry, subject, wanted);
       return undefined;
     }
     const ours = [entry.claims[id] ?? [], entry.pending ? entry.released ?? [] : []].flat();
-    const isOurs = ours.some((form) => same(form, actual)) && !(entry.stayed && same(entry.found, actual));
+    const isOurs = ours.some((form) => same(form, actual)) && !same(entry.found, actual);
     if ((actual && !isOurs) || (!wanted && ours.length === 0)) return void this.forget(subject);
     if (wanted && same(wanted, actual) && this.isSettled(wanted)) return undefined;
     return { subject, from: actual, to: wanted, claims: wanted ? [wanted] : [], released: ours.filter((form) => !same(form, wanted)) };
@@ -75,13 +74,12 @@ export class Books {
 
   /** Saves what is about to change, so that a later run knows it as ours however this one ends. */
   async begin(changes: readonly Change[]): Promise<void> {
-    if (!this.ledger.owners.has(this.owner.id)) await this.ledger.saveOwner(this.owner);
     for (const { subject, to } of changes) {
       const entry = this.ledger.entryFor(atomKey(subject), subject);
       Object.assign(entry, { found: null, stayed: undefined });
       this.claimant.setClaim(entry, to);
     }
-    await this.ledger.save();
+    await this.save();
   }
 
   finish({ subject }: Change): void {
@@ -104,9 +102,25 @@ export class Books {
 
   /** Gives back the loans through this session, and saves. */
   async close(session: Session): Promise<void> {
-    await this.ledger.save();
+    await this.save();
     this.trackLoans(session);
     if (session.loans.length > 0) await session.returnLoans().then(() => this.ledger.saveOwner(this.owner));
+  }
+
+  /** A claim beside a stack's takes over in the deploy that withdraws that one. Waiting for a sweep would leave a column to inherit. */
+  private standBy(entry: Entry, subject: Statement, wanted: Statement | undefined): void {
+    if (same(entry.claims[this.owner.id], wanted)) return;
+    this.forget(subject);
+    // A rollback of that stack must be able to put back what it found.
+    if (!wanted || (entry.found && !same(entry.found, wanted) && entry.undo)) return;
+    entry.claims[this.owner.id] = wanted;
+    this.ledger.touch(entry);
+  }
+
+  /** The owner comes first: a deploy takes the claims of an unknown one for a stack's. */
+  private async save(): Promise<void> {
+    if (!this.ledger.owners.has(this.owner.id) && this.held().length > 0) await this.ledger.saveOwner(this.owner);
+    await this.ledger.save();
   }
 
   private isInvolved({ claims, pending }: Entry): boolean {

@@ -1,8 +1,6 @@
 import { GetRoleCommand } from '@aws-sdk/client-iam';
-import { paginateListLFTagExpressions } from '@aws-sdk/client-lakeformation';
 import type { Books } from './books';
 import type { Visit } from './visit';
-import { fromApiExpression } from '../../model/api-resource';
 import { getOrCreate, groupBy } from '../../model/collections';
 import { describeStatement } from '../../model/describe';
 import { statementKey } from '../../model/merge';
@@ -14,8 +12,8 @@ import { CONCURRENCY } from '../../model/workload';
 import type { Change } from '../kind';
 import { atomKey } from '../kinds';
 import { grants } from '../kinds/grant';
-import { allOf } from '../service/aws';
 import { INVALID_PRINCIPAL, NOT_FOUND, says, unless } from '../service/errors';
+import { listExpressions } from '../service/tags';
 import { eachAtOnce } from '../service/timing';
 
 /** Keeps an account's grants in step with its saved expressions. Whatever the event, it reads them all: two may lead to the same grant. */
@@ -41,23 +39,27 @@ export class Granter {
     const wanted = await this.wantedAtoms();
     const withdrawn = books.held().filter((atom) => !wanted.has(atomKey(atom)));
     const settled = groupBy(wanted.values(), (atom) => books.isSettled(atom));
-    // Taking back comes first: neither a failure nor the end of the run may keep it from happening.
-    await this.change(books, withdrawn, wanted);
-    await this.change(books, settled.get(false) ?? [], wanted);
+    const fresh = settled.get(false) ?? [];
+    const [gaining, losing] = [fresh, withdrawn].map((atoms) => new Set(atoms.map(principalOf)));
+    // Taking back comes first, so that other work cannot delay it. But a role whose expression was edited gets the new form before it loses the old.
+    await this.change(books, withdrawn.filter((atom) => !gaining.has(principalOf(atom))), wanted);
+    await this.change(books, fresh.filter((atom) => losing.has(principalOf(atom))), wanted);
+    await this.change(books, withdrawn.filter((atom) => gaining.has(principalOf(atom))), wanted);
+    // Those forms too, if they were only seen as part of the old ones.
+    await this.change(books, fresh.filter((atom) => !books.isSettled(atom)), wanted);
     if (verify) await this.change(books, settled.get(true) ?? [], wanted);
   }
 
   private async wantedAtoms(): Promise<Map<string, Statement>> {
     const { session, report } = this.visit;
-    const saved = await allOf(paginateListLFTagExpressions({ client: session.aws.lakeFormation }, {}), (page) => page.LFTagExpressions);
     const wanted: GrantStatement[] = [];
-    for (const { Name, Expression = [] } of saved) {
-      const entitlement = grantsForExpression(this.config, fromApiExpression(Expression), this.partition, session.account);
-      if (entitlement.refusal) report.note(`saved expression '${Name}': ${entitlement.refusal}`, 'Skipped');
+    for (const { name, expression } of await listExpressions(session.aws)) {
+      const entitlement = grantsForExpression(this.config, expression, this.partition, session.account);
+      if (entitlement.refusal) report.note(`saved expression '${name}': ${entitlement.refusal}`, 'Skipped');
       for (const [named, own] of groupBy(entitlement.grants, (grant) => grant.principal)) {
         const principal = await getOrCreate(this.roles, named, () => this.findRole(named));
         if (principal) wanted.push(...own.map((grant) => ({ ...grant, principal })));
-        else report.note(`saved expression '${Name}': there is no role ${named}`, 'Skipped');
+        else report.note(`saved expression '${name}': there is no role ${named}`, 'Skipped');
       }
     }
     return new Map((await grants.split!(wanted, session, [])).map((atom) => [atomKey(atom), atom]));
@@ -85,7 +87,7 @@ export class Granter {
 
   private async apply(books: Books, changes: readonly Change[]): Promise<void> {
     const [{ subject, to }] = changes;
-    const { principal } = subject as GrantStatement;
+    const principal = principalOf(subject);
     try {
       // The service may keep overlapping tag grants as one, so after a revoke the planner makes the others again.
       if (!to || !this.missing.has(principal)) return await this.visit.apply(changes, to ? [] : books.inForce());
@@ -96,4 +98,8 @@ export class Granter {
     }
     for (const change of changes) books.forget(change.subject);
   }
+}
+
+function principalOf(atom: Statement): string {
+  return (atom as GrantStatement).principal;
 }

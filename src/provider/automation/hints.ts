@@ -1,5 +1,6 @@
 import { fold } from '../../model/names';
-import { accountOfCatalog, S3_TABLES_CATALOG } from '../../model/targets';
+import { isTaggedCatalog } from '../../model/tagging-rules';
+import { S3_TABLES_CATALOG } from '../../model/targets';
 import type { DatabaseRef } from '../../model/targets';
 
 /** Where an event says that something may have changed. The truth is read from the account. */
@@ -21,7 +22,7 @@ function names(...values: unknown[]): string[] {
   return values.flat().filter((value): value is string => typeof value === 'string' && value !== '').map(fold);
 }
 
-/** Undefined for a failed call, and for a call on another account's data: that account gets an event of its own. */
+/** Undefined for a failed call, and for one in a catalog that is not tagged from here. Another account gets an event of its own. */
 export function hintOf(event: unknown): Hint | undefined {
   const account = String(field(event, 'account'));
   const detail = field(event, 'detail');
@@ -30,7 +31,7 @@ export function hintOf(event: unknown): Hint | undefined {
   if (field(event, 'source') === 'aws.lakeformation') return { account };
 
   const { catalog = account, database, tables } = placeOf(detail);
-  if (accountOfCatalog(catalog) !== account) return undefined;
+  if (!isTaggedCatalog(catalog, account)) return undefined;
   if (database !== undefined) return { account, database: { catalog, database }, tables };
   // CloudTrail leaves out a request above 100 kB. A very wide table may be updated often, so that waits for the scheduled sweep.
   return String(field(detail, 'eventName')).startsWith('Create') ? { account, sweep: true } : undefined;

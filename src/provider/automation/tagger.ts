@@ -3,7 +3,7 @@ import { getTableFacts, listDatabaseNames, listTableBuckets, listTableFacts } fr
 import type { TableFacts } from './catalog';
 import type { Hint } from './hints';
 import type { Visit } from './visit';
-import { chunks, groupBy, sortedBy, sortedSet } from '../../model/collections';
+import { chunks, groupBy, keyOf, sortedBy, sortedSet } from '../../model/collections';
 import { describeTarget } from '../../model/describe';
 import type { AssignmentStatement } from '../../model/statements';
 import { isExcluded, tagsForDatabase, tagsForTable } from '../../model/tagging-rules';
@@ -28,9 +28,23 @@ export interface Cursor {
 
 type Listing = ReadonlyMap<string, TableFacts | undefined>;
 
+/** A database whose tables are being tagged. */
+interface Parent {
+  readonly ref: DatabaseRef;
+  /** As in its `Survey`. */
+  readonly taken: ReadonlySet<string>;
+  readonly listed?: Listing;
+}
+
+interface Survey {
+  readonly changes: Change[];
+  /** The `atomKey`s of the withheld tags for which someone else has set a value. */
+  readonly taken: ReadonlySet<string>;
+}
+
 const TABLES_PER_SAVE = 100;
 
-/** A stack tags its table after creating it. A rule's value in between could open a column that the stack is about to protect. */
+/** A stack tags its table after creating it. A rule's value on the table in between could open a column that the stack is about to protect. */
 const STACK_GOES_FIRST = 3_600_000;
 
 /** Gives databases, tables and columns the tags that follow from their names. */
@@ -77,28 +91,29 @@ export class Tagger {
     const database = await getDatabase(aws, ref);
     if (!database || database.TargetDatabase) return [...held.values()].flat().forEach((atom) => books.forget(atom));
 
-    const verdict = tagsForDatabase(this.tagging, ref);
-    this.reportUndecided(verdict);
-    const changesToo = (await this.survey(books, verdict, held.get(undefined))).length > 0;
+    const verdict = this.reported(tagsForDatabase(this.tagging, ref));
+    const { changes: due, taken } = await this.survey(books, verdict, held.get(undefined));
+    const changesToo = due.length > 0;
     // A new tag on the database reaches all of its tables, and not only those that the events name.
     const listed = named && !changesToo ? undefined : await listTableFacts(aws, ref);
     const names = sortedSet([...named ?? [], ...listed ? [...listed.keys(), ...held.keys()] : []].flatMap((name) => name ?? []));
 
+    const parent = { ref, taken, listed };
     const postponed: string[] = [];
     for (const chunk of chunks(names.filter((name) => name > (cursor.table ?? '')), TABLES_PER_SAVE)) {
-      const succeeded = await this.tagTables(ref, chunk, listed, changesToo ? postponed : undefined);
+      const succeeded = await this.tagTables(parent, chunk, changesToo ? postponed : undefined);
       Object.assign(cursor, { table: chunk.at(-1), failed: cursor.failed || !succeeded });
     }
     if (!changesToo || cursor.failed) return;
 
     const current = await this.visit.books();
-    const changes = await this.survey(current, verdict, heldIn(current, ref).get(undefined));
+    const { changes } = await this.survey(current, verdict, heldIn(current, ref).get(undefined));
     if (changes.length > 0) await current.begin(changes).then(() => this.visit.apply(changes));
-    for (const chunk of chunks(postponed, TABLES_PER_SAVE)) await this.tagTables(ref, chunk, listed);
+    for (const chunk of chunks(postponed, TABLES_PER_SAVE)) await this.tagTables(parent, chunk);
   }
 
   /** Whether all succeeded. With `postponed` nothing is removed, and the tables that need it are added to that list. */
-  private async tagTables(ref: DatabaseRef, names: readonly string[], listed?: Listing, postponed?: string[]): Promise<boolean> {
+  private async tagTables({ ref, taken, listed }: Parent, names: readonly string[], postponed?: string[]): Promise<boolean> {
     const books = await this.visit.books();
     const work = new Map<string, Change[]>();
     let succeeded = true;
@@ -106,7 +121,7 @@ export class Tagger {
       if (!await this.visit.attempt(describeTarget(tableOf({ ...ref, table })), action)) succeeded = false;
     };
     await eachAtOnce(names, CONCURRENCY.reads, (table) => attempt(table, async () => {
-      const all = await this.surveyTable(books, { ...ref, table }, listed?.get(table));
+      const all = await this.surveyTable(books, { ...ref, table }, taken, listed?.get(table));
       const now = postponed ? all.filter(({ to }) => to) : all;
       if (now.length < all.length) postponed!.push(table);
       if (now.length > 0) work.set(table, now);
@@ -116,34 +131,50 @@ export class Tagger {
     return succeeded;
   }
 
-  private async surveyTable(books: Books, ref: TableRef, listed: TableFacts | undefined): Promise<Change[]> {
+  private async surveyTable(books: Books, ref: TableRef, taken: ReadonlySet<string>, listed?: TableFacts): Promise<Change[]> {
     const { aws } = this.visit.session;
     // A listing may leave the schema out, or the table itself.
     const table = listed?.columns.length ? listed : await getTableFacts(aws, ref);
     const columns = new Set(table?.columns);
     const exists = ({ target }: AssignmentStatement): boolean => (target.kind === 'column' ? columns.has(target.column) : table !== undefined);
     const held = groupBy(heldIn(books, ref).get(ref.table) ?? [], exists);
+    const changes = table ? (await this.survey(books, await this.verdictOn(books, ref, table, taken), held.get(true))).changes : [];
+    // It may also be minutes old, and lack a column that must be tagged first.
+    const actsOnListing = listed && table === listed && (changes.length > 0 || held.has(false));
+    if (actsOnListing && keyOf(await getTableFacts(aws, ref)) !== keyOf(listed)) return this.surveyTable(books, ref, taken);
     for (const atom of held.get(false) ?? []) books.forget(atom);
-    if (!table) return [];
-    if (aws.clock.now() - (table.deployedAt ?? -Infinity) < STACK_GOES_FIRST) {
-      this.visit.report.note(`${describeTarget(tableOf(ref))}: a stack has just created it, and has an hour to tag it first`, 'Skipped');
-      return [];
-    }
-    const verdict = tagsForTable(this.tagging, ref, table.columns);
-    this.reportUndecided(verdict);
-    return this.survey(books, verdict, held.get(true));
+    return changes;
   }
 
-  private async survey(books: Books, { assignments, undecided }: Verdict, held: readonly AssignmentStatement[] = []): Promise<Change[]> {
+  private async verdictOn(books: Books, ref: TableRef, table: TableFacts, above: ReadonlySet<string>): Promise<Verdict> {
+    const { columns, deployedAt = -Infinity } = table;
+    if (this.visit.session.aws.clock.now() - deployedAt < STACK_GOES_FIRST) {
+      const target = tableOf(ref);
+      const undecided = [{ target, reason: 'a stack has just created it, and has an hour to tag the table itself first' }];
+      // Column rules cannot wait, since the stack's value for the table would reach those columns.
+      const assignments = tagsForTable(this.tagging, ref, columns, () => true).assignments.filter((atom) => atom.target.kind === 'column');
+      return this.reported({ assignments, undecided, withheld: [] });
+    }
+    const first = tagsForTable(this.tagging, ref, columns, (atom) => above.has(atomKey(atom)));
+    const { taken } = await this.survey(books, { ...first, assignments: [] });
+    const isTaken = (atom: AssignmentStatement): boolean => above.has(atomKey(atom)) || taken.has(atomKey(atom));
+    return this.reported(taken.size > 0 ? tagsForTable(this.tagging, ref, columns, isTaken) : first);
+  }
+
+  private async survey(books: Books, { assignments, undecided, withheld }: Verdict, held: readonly AssignmentStatement[] = []): Promise<Survey> {
     const left = new Set(undecided.map(({ target }) => targetKey(target)));
     const wanted = new Map(assignments.map((atom) => [atomKey(atom), atom]));
-    const subjects = [...assignments, ...held.filter((atom) => !wanted.has(atomKey(atom)) && !left.has(targetKey(atom.target)))];
+    const all = [...withheld, ...held.filter((atom) => !left.has(targetKey(atom.target))), ...assignments];
+    const subjects = [...new Map(all.map((atom) => [atomKey(atom), atom])).values()];
     const actual = await this.visit.observe(subjects);
-    return subjects.flatMap((subject, i) => books.decide(subject, wanted.get(atomKey(subject)), actual[i]) ?? []);
+    const decided = subjects.map((subject, i) => books.decide(subject, wanted.get(atomKey(subject)), actual[i]));
+    // A value of our own would have been changed.
+    return { changes: decided.flatMap((change) => change ?? []), taken: new Set(withheld.filter((_, i) => actual[i] && !decided[i]).map(atomKey)) };
   }
 
-  private reportUndecided({ undecided }: Verdict): void {
-    for (const { target, reason, quiet } of undecided) if (!quiet) this.visit.report.note(`${describeTarget(target)}: ${reason}`, 'Skipped');
+  private reported(verdict: Verdict): Verdict {
+    for (const { target, reason, quiet } of verdict.undecided) if (!quiet) this.visit.report.note(`${describeTarget(target)}: ${reason}`, 'Skipped');
+    return verdict;
   }
 }
 
