@@ -12,7 +12,7 @@ import { principalOf, s3PathOf } from './private/reach';
 import { LakeGrant } from '../lake/lake-grant';
 import { granteeOf } from '../lake/private/grantee';
 import { glueScopesOf, grantDeclarations } from '../lake/private/grants';
-import { FILTERED_READS, toRead } from '../lake/private/iam-actions';
+import { FILTERED_READS, glueArns, toRead } from '../lake/private/iam-actions';
 import { mapStrings } from '../model/collections';
 import { isWithin } from '../model/names';
 import { isExternal, parsePrincipal } from '../model/principals';
@@ -22,6 +22,7 @@ import type { Account } from '../synthesis/account';
 import type { Allowance, Declaration } from '../synthesis/declaration';
 import { atSynthesis } from '../synthesis/declare';
 import { digest, governanceScope, known } from '../synthesis/environment';
+import { rivalFor } from '../synthesis/only-one';
 import { Placeholders } from '../synthesis/placeholders';
 import { fail } from '../synthesis/problems';
 
@@ -50,7 +51,7 @@ export interface AthenaWorkgroupProps {
   readonly encryptionKey?: IKey;
 
   /**
-   * How long results are kept.
+   * How long results are kept, in whole days.
    *
    * @default Duration.days(7)
    */
@@ -101,16 +102,22 @@ export class AthenaWorkgroup extends Construct {
   public constructor(scope: Construct, id: string, props: AthenaWorkgroupProps) {
     super(scope, id);
     const stack = Stack.of(this);
-    const { workgroupName: name, encryptionKey, bytesScannedLimit, removalPolicy = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE } = props;
+    const { workgroupName: name, encryptionKey, bytesScannedLimit, resultRetention } = props;
+    const { removalPolicy = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE } = props;
     if (known(name) !== undefined && (!/^[\w.-]{1,128}$/.test(name) || name === 'primary')) {
       fail(this, `'${name}' cannot name a new workgroup. Give 1 to 128 letters, digits and . _ -, other than 'primary'.`);
     }
     if (bytesScannedLimit !== undefined && !Token.isUnresolved(bytesScannedLimit) && !(bytesScannedLimit >= FEWEST_BYTES)) {
       fail(this, `bytesScannedLimit is ${bytesScannedLimit}, and Athena takes ${FEWEST_BYTES} or more. Raise it, or leave it out.`);
     }
+    const days = resultRetention && !resultRetention.isUnresolved() ? resultRetention.toDays({ integral: false }) : 1;
+    if (!Number.isInteger(days) || days < 1) {
+      fail(this, `resultRetention is ${resultRetention!.toHumanString()}, and S3 expires files by the day. Give a whole number of days, 1 or more.`);
+    }
     // Named for the workgroup, so that renaming this construct replaces nothing.
     const scopeId = `Workgroup${digest(new Placeholders(stack).spell(name).text)}`;
-    if (governanceScope(stack).node.tryFindChild(scopeId)) fail(this, `this stack already has a workgroup '${name}'. Use that one, or another name.`);
+    const other = rivalFor(this, known(name) ? scopeId : stack.node.path + scopeId);
+    if (other) fail(this, `${other.node.path} is already the workgroup '${name}' of this account and Region. Use that one, or another name.`);
     const resources = new Construct(governanceScope(stack), scopeId);
 
     this.workgroupName = name;
@@ -171,6 +178,7 @@ export class AthenaWorkgroup extends Construct {
         ),
         resources: arn(`workgroup/${this.workgroupName}`),
       },
+      { actions: ['glue:GetCatalog', 'glue:GetCatalogs'], resources: glueArns({ region, catalog: account }).slice(0, 1) },
       { actions: browsing, resources: arn('datacatalog/*'), why },
       { actions: athena('ListDataCatalogs', 'ListEngineVersions', 'ListWorkGroups'), resources: ['*'], why },
     ];

@@ -1,6 +1,7 @@
 import { Aws, Stack } from 'aws-cdk-lib';
 import { CfnCatalog } from 'aws-cdk-lib/aws-glue';
-import type { CfnRole, IRole } from 'aws-cdk-lib/aws-iam';
+import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IRole } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
 import type { CatalogSource } from './catalog-source';
 import { equipRole } from './private/role-policy';
@@ -16,6 +17,7 @@ import { S3_TABLES_CATALOG } from '../model/targets';
 import type { Account } from '../synthesis/account';
 import { atSynthesis, declare } from '../synthesis/declare';
 import { digest, governanceScope, iamNameFor, known } from '../synthesis/environment';
+import { rivalFor } from '../synthesis/only-one';
 import { Placeholders } from '../synthesis/placeholders';
 import { fail } from '../synthesis/problems';
 
@@ -52,13 +54,12 @@ export class FederatedCatalog extends LakeCatalog {
     }
     // Named for the catalog, so that renaming this construct replaces nothing.
     const subject = `Catalog${digest(new Placeholders(stack).spell(catalogName).text)}`;
-    if (governanceScope(stack).node.tryFindChild(subject)) {
-      fail(this, `this stack already has a catalog '${catalogName}'. Use that one, or another name.`);
-    }
+    const other = rivalFor(this, known(catalogName) ? subject : stack.node.path + subject);
+    if (other) fail(this, `${other.node.path} is already the catalog '${catalogName}' of this account and Region. Use that one, or another name.`);
     const resources = new Construct(governanceScope(stack), subject);
     const role = this.role = props.role ?? createRole(resources, subject);
 
-    const { connection, connectionName, identifier, statements } = source._connect({ origin: this, scope: resources, catalogName, role });
+    const { connection, connectionName, identifier, isIceberg, statements } = source._connect({ origin: this, scope: resources, catalogName, role });
     for (const { bucket, prefix = '', encryptionKey: key } of source._storage) {
       const access = new BucketAccess(this, { bucket, prefix: withoutTrailingSlash(prefix), key, account: bucket.env.account, readOnly: true });
       statements.push(...access.roleStatements());
@@ -79,14 +80,16 @@ export class FederatedCatalog extends LakeCatalog {
     const arn = `arn:${Aws.PARTITION}:glue:${stack.region}:${stack.account}:connection/${connectionName}`;
     declare({
       origin: this,
-      statement: { kind: 'location', arn, role: role.roleArn, flags: ['federation'] },
+      // AWS registers an Iceberg source with privileged access, which the native type lacks.
+      statement: ({ native }) => (
+        { kind: 'location', arn, role: role.roleArn, flags: isIceberg && !native ? ['federation', 'privilegedAccess'] : ['federation'] }),
       homes: [stack],
       pinned: true,
       step: `${subject}Registration`,
       after: [connection, policy],
       before: [catalog],
     });
-    admitTagReaders(this);
+    admitTagReaders(this, false);
     atSynthesis(this, { check: (account) => this.checkReadOnly(account) });
   }
 
@@ -105,11 +108,7 @@ export class FederatedCatalog extends LakeCatalog {
 function createRole(scope: Construct, subject: string): IRole {
   const stack = Stack.of(scope);
   const role = createRegistrationRole(scope, stack, subject);
-  (role.node.defaultChild as CfnRole).assumeRolePolicyDocument.Statement.push({
-    Effect: 'Allow',
-    Principal: { Service: 'glue.amazonaws.com' },
-    Action: 'sts:AssumeRole',
-    Condition: { StringEqualsIfExists: { 'aws:SourceAccount': stack.account } },
-  });
+  const glue = new ServicePrincipal('glue.amazonaws.com', { conditions: { StringEqualsIfExists: { 'aws:SourceAccount': stack.account } } });
+  role.assumeRolePolicy!.addStatements(new PolicyStatement({ actions: ['sts:AssumeRole'], principals: [glue] }));
   return role;
 }

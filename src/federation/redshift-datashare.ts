@@ -13,6 +13,7 @@ import { databaseOf, selectsAllColumns, targetKey } from '../model/targets';
 import type { Account } from '../synthesis/account';
 import { atSynthesis, declare } from '../synthesis/declare';
 import { digest, governanceScope, known } from '../synthesis/environment';
+import { rivalFor } from '../synthesis/only-one';
 import { Placeholders } from '../synthesis/placeholders';
 import { fail } from '../synthesis/problems';
 
@@ -49,9 +50,8 @@ export class RedshiftDatashare extends Construct {
     this.checkLowerCase(name);
     // Named for the datashare, so that renaming this construct replaces nothing.
     const step = `Datashare${digest(new Placeholders(stack).spell(datashare).text)}`;
-    if (governanceScope(stack).node.tryFindChild(`${step}Database`)) {
-      fail(this, 'this stack already mounts the datashare, which takes one database. Use that.');
-    }
+    const other = rivalFor(this, known(datashare) ? step : stack.node.path + step);
+    if (other) fail(this, `${other.node.path} already mounts the datashare, which takes one database. Use that.`);
     const resource = new CfnDatabase(governanceScope(stack), `${step}Database`, {
       catalogId: stack.account,
       databaseInput: { name, federatedDatabase: { identifier: datashare, connectionName: 'aws:redshift' }, createTableDefaultPermissions: [] },

@@ -54,7 +54,7 @@ export class S3TablesCatalog extends LakeCatalog {
 
   public constructor(scope: Construct, id: string, props: S3TablesCatalogProps = {}) {
     super(scope, id, `${Stack.of(scope).account}:${S3_TABLES_CATALOG}`);
-    admitTagReaders(this);
+    admitTagReaders(this, true);
     atSynthesis(this, { check: (account) => checkAgainstSchemas(account, this.tables) });
     if (EXISTING in props) return;
 

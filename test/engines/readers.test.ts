@@ -38,6 +38,7 @@ describe('an Athena workgroup', () => {
     workgroup({ users: [role(stack, 'Analyst', 'analyst')] });
     expect(resourcesFor('Analyst', 'athena:StartQueryExecution')).toEqual(['arn:aws:athena:us-east-1:111122223333:workgroup/analysts']);
     expect(resourcesFor('Analyst', 's3:GetObject')).toEqual([expect.stringMatching(/Results\.Arn>\/\*$/)]);
+    expect(resourcesFor('Analyst', 'glue:GetCatalogs')).toEqual(['arn:aws:glue:us-east-1:111122223333:catalog']);
     expect(resourcesFor('Analyst', 'lakeformation:GetDataAccess')).toEqual([]);
     expect(declared(stack, 'grant')).toEqual(['DESCRIBE on database default to <Analyst.Arn>']);
   });
@@ -48,6 +49,13 @@ describe('an Athena workgroup', () => {
       '<Analyst.Arn>', 'arn:<AWS::Partition>:iam::111122223333:role/aws-reserved/sso.amazonaws.com/*AWSReservedSSO_Sales_????????????????',
     ]);
     expect(warningsOf(stack)).toEqual([expect.stringMatching(/permission-set:Sales:\n.*athena:StartQueryExecution/)]);
+  });
+
+  test('keeps its results closed when its last user, or it itself, has gone', () => {
+    workgroup();
+    expect(spared()).toEqual([expect.stringMatching(/Results\.Arn>$/)]);
+    expect(['Bucket', 'BucketPolicy'].map((type) => resourcesOf(stack, `AWS::S3::${type}`)[0].DeletionPolicy))
+      .toEqual(['RetainExceptOnCreate', 'RetainExceptOnCreate']);
   });
 
   test("gives QuickSight's role the IAM actions for what its groups are granted", () => {
@@ -83,6 +91,11 @@ describe('an Athena workgroup', () => {
   test.each<[string, () => unknown, string]>([
     ['the name primary', () => workgroup({ workgroupName: 'primary' }), 'cannot name a new workgroup'],
     ['a limit below the least', () => workgroup({ bytesScannedLimit: 5 }), 'Athena takes 10000000 or more'],
+    ['a retention in hours', () => workgroup({ resultRetention: cdk.Duration.hours(6) }), 'Give a whole number of days'],
+    ['no retention', () => workgroup({ resultRetention: cdk.Duration.days(0) }), 'Give a whole number of days'],
+    ['a name that another stack has', () => (
+      [workgroup(), new lf.AthenaWorkgroup(new cdk.Stack(cdk.App.of(stack), 'Other', { env: ENV }), 'Twin', { workgroupName: 'analysts' })]
+    ), "Sales/Analysts is already the workgroup 'analysts'"],
     ['all of an account', () => workgroup({ users: [lf.LakePrincipal.allInAccount()] }), "cannot be a workgroup's user"],
     ["another account's role", () => workgroup({ users: [someone('x', '444455556666')] }), "cannot be a workgroup's user"],
     ['a SAML group without its role', () => workgroup({ users: [lf.LakePrincipal.samlGroup(OKTA, 'sales')] }), 'Give it as throughRole'],
@@ -181,6 +194,33 @@ describe('a trusted engine', () => {
   test('refuses a role whose sessions others may tag', () => {
     trust(new iam.Role(stack, 'Team', { assumedBy: new iam.AccountRootPrincipal().withSessionTags() }));
     expect(() => templateOf(stack)).toThrow('could then pose as the engine');
+  });
+
+  const tagging = (principal: iam.PrincipalBase, id = 'Analyst') => new iam.Role(stack, id, { assumedBy: principal.withSessionTags() });
+
+  test('refuses any other role that reads part of a table, and whose sessions its users may tag', () => {
+    trust(role(stack, 'Team'));
+    ordersTable(stack).orders.grantRead(tagging(new iam.AccountRootPrincipal()), { columns: ['id', 'year'] });
+    expect(() => templateOf(stack)).toThrow(/Sales\/Analyst lets .* read table sales.orders unfiltered/);
+  });
+
+  test('accepts one that reads whole tables, or that only a service tags', () => {
+    trust(role(stack, 'Team'));
+    const { orders } = ordersTable(stack);
+    orders.grantRead(tagging(new iam.AccountRootPrincipal()));
+    orders.grantRead(tagging(new iam.ServicePrincipal('pods.eks.amazonaws.com'), 'Pod'), { columns: ['id', 'year'] });
+    expect(warningsOf(stack)).toEqual([]);
+  });
+
+  test("serves a role of a later stack, and its template does not depend on the construct's id", () => {
+    const templates = ['Trino', 'Renamed'].map((id) => {
+      stack = lakeStack({ allowExternalDataFiltering: true });
+      const teams = new cdk.Stack(cdk.App.of(stack), 'Teams', { env: ENV });
+      new lf.TrustedEngine(stack, id, { engineRole: role(stack, 'Engine'), roles: [role(teams, 'Team')], sessionTagValue: 'trino' });
+      expect(stacksAwaitedBy(teams)).toEqual(['Sales']);
+      return resourcesOf(teams, 'AWS::IAM::Policy').filter(({ id: logicalId }) => logicalId.includes('Handshake'));
+    });
+    expect([templates[0].length, templates[0]]).toEqual([1, templates[1]]);
   });
 
   test.each([

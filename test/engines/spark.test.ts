@@ -112,6 +112,12 @@ describe('full table access', () => {
       expect(propertiesOf('AWS::EMR::SecurityConfiguration').SecurityConfiguration.AuthorizationConfiguration).not.toHaveProperty('LakeFormationConfiguration');
     });
 
+  test.each([['emr-7.8.0', HIVE, 1], ['emr-7.9.0', HIVE, 0], ['emr-7.10.0', DELTA, 1], ['emr-7.11.0', DELTA, 0]])(
+    "warns where AWS's pages disagree on Serverless %s and %s", (release, format, warnings) => {
+      new Full(stack, 'Lane', { compute: application(release), format });
+      expect(warningsOf(stack).filter((text) => text.includes('pages disagree'))).toHaveLength(warnings);
+    });
+
   test('grants a writer ALL', () => {
     new Full(stack, 'Lane', { compute: job() }).grantWrite(ordersTable(stack).orders);
     expect(declared(stack, 'grant')).toContain('ALL on table sales.orders to <Etl.Arn>');
@@ -141,6 +147,20 @@ describe("the user's own --conf", () => {
     new Full(stack, 'Lane', { compute: job('5.0', { nonOverridableArguments }) });
     expect(propertiesOf('AWS::Glue::Job').NonOverridableArguments['--conf']).toMatch(/^spark.eventLog.dir=s3:\/\/<Logs>\/ --conf spark.hadoop/);
     expect(jobArguments()).not.toHaveProperty('--conf');
+  });
+
+  test('may be an intrinsic function', () => {
+    new Full(stack, 'Lane', { compute: job('5.0', { defaultArguments: { '--conf': { Ref: new cdk.CfnParameter(stack, 'Conf').logicalId } } }) });
+    expect(jobArguments()['--conf']).toMatch(/^<Conf> --conf spark.hadoop/);
+  });
+
+  test.each<[string, typeof Fine, (resource: glue.CfnJob) => unknown, string]>([
+    ['an override', Full, (resource) => resource.addPropertyOverride('DefaultArguments.--conf', 'a=b'), Object.keys(BASE)[0]],
+    ['a later assignment', Fine, (resource) => resource.defaultArguments = { '--conf': 'a=b' }, SWITCH],
+  ])("is refused as %s, which would drop the lane's", (_, Lane, change, lost) => {
+    new Lane(stack, 'Lane', { compute: job() });
+    change(stack.node.findChild('Job') as glue.CfnJob);
+    expect(() => templateOf(stack)).toThrow(`Sales/Job has lost ${lost}`);
   });
 
   test('never gives Iceberg both a type and an implementation', () => {
@@ -229,6 +249,8 @@ describe('is refused', () => {
     ['a high-availability cluster', Fine, () => cluster(undefined, threePrimaries), HIVE, 'high-availability'],
     ['a cluster without runtime roles', Fine, () => cluster(undefined, {}, { runtimeRoles: [] }), HIVE, 'only with runtime roles'],
     ['a cluster without certificates', Fine, () => cluster(undefined, {}, { certificatesUrl: undefined }), HIVE, 'encryption in transit'],
+    ['certificates outside S3', Fine, () => cluster(undefined, {}, { certificatesUrl: 'certs.zip' }), HIVE, 'is not a file in S3'],
+    ['the instance role as a runtime role', Fine, () => cluster(undefined, {}, { instanceRole: etl }), HIVE, 'runtimeRoles has the instance role'],
     ['a security configuration that cannot be read', Fine, () => cluster(undefined, { securityConfiguration: 'theirs' }), HIVE, 'not declared in its stack'],
     ['another catalog for the session', Full, () => conf(`${C}=my.Catalog`), ICEBERG, `sets ${C} to 'my.Catalog'`],
     ['a named Iceberg catalog', Fine, () => conf('spark.sql.catalog.x=a.B --conf spark.sql.catalog.x.type=glue'), ICEBERG, 'only through spark_catalog'],

@@ -1,5 +1,6 @@
 import * as cdk from 'aws-cdk-lib';
 import * as glue from 'aws-cdk-lib/aws-glue';
+import * as iam from 'aws-cdk-lib/aws-iam';
 import * as s3 from 'aws-cdk-lib/aws-s3';
 import * as s3tables from 'aws-cdk-lib/aws-s3tables';
 import * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
@@ -69,6 +70,14 @@ describe('S3 Tables', () => {
     tags.matching({ sensitivity: ['public'] }).grantRead(role(stack, 'Analyst'));
     const above = ['', '/s3tablescatalog', '/s3tablescatalog/web'].map((path) => `arn:aws:glue:us-east-1:111122223333:catalog${path}`);
     for (const action of ['glue:GetCatalog', 'glue:GetTable']) expect(resourcesFor('Analyst', action)).toEqual(expect.arrayContaining(above));
+  });
+
+  test('lets a reader by tag through every table bucket where a tagger tags them', () => {
+    const taxonomy = new lf.Taxonomy(stack, 'Tags', TAGS);
+    new lf.S3TablesCatalog(stack, 'Tables');
+    new lf.TableTagger(stack, 'Tagger', { taxonomy, rules: { names: [{ database: '{domain}_*' }] } });
+    taxonomy.matching({ domain: ['sales'] }).grantRead(role(stack, 'Analyst'));
+    expect(resourcesFor('Analyst', 'glue:GetTable')).toContain('arn:aws:glue:us-east-1:111122223333:catalog/s3tablescatalog/*');
   });
 
   test('is shared at cross-account version 4', () => {
@@ -176,6 +185,40 @@ describe('a federated catalog', () => {
     expect(waitsFor(stack, 'LakeGovernanceLocation', 'Shop')).toBe(true);
   });
 
+  test.each<[string, () => lf.CatalogSource, string[]]>([
+    ['an Iceberg source', unity, ['federation', 'privilegedAccess']],
+    ['an Iceberg connection of your own', () => connection({ connectionType: 'WORKDAYICEBERGRESTCATALOG' }), ['federation', 'privilegedAccess']],
+    ['a connector', () => connection({}), ['federation']],
+  ])('registers %s as AWS documents', (_, source, flags) => {
+    federate(source());
+    expect(statementsOf(stack, 'location')[0].flags).toEqual(flags);
+  });
+
+  const KEY = 'USER_MANAGED_CLIENT_APPLICATION_CLIENT_SECRET';
+  const stored = () => cdk.SecretValue.secretsManager('elsewhere');
+  const secretOf = (props: secretsmanager.SecretProps) => federate(unity(undefined, new secretsmanager.Secret(stack, 'Own', props)));
+  const addedLater = (key: string, value: string) => {
+    const shop = new glue.Connection(stack, 'Shop', { type: glue.ConnectionType.JDBC, connectionName: 'shop' });
+    federate(lf.CatalogSource.fromConnection(shop));
+    shop.addProperty(key, value);
+  };
+
+  test('takes credentials that are references, and keeps a property that is added later', () => {
+    const secret = new secretsmanager.Secret(stack, 'Own', { secretObjectValue: { [KEY]: stored(), user: cdk.SecretValue.unsafePlainText('me') } });
+    new lf.FederatedCatalog(stack, 'Unity', { catalogName: 'unity', source: unity(undefined, secret) });
+    addedLater('JDBC_CONNECTION_URL', `jdbc:mysql://db:3306/shop?password=${stored().unsafeUnwrap()}`);
+    expect(JSON.stringify(resourcesOf(stack, 'AWS::Glue::Connection'))).toContain('shop?password={{resolve:');
+  });
+
+  test.each<[string, () => unknown]>([
+    ['beside a reference', () => secretOf({ secretObjectValue: { user: stored(), [KEY]: cdk.SecretValue.unsafePlainText('hunter2') } })],
+    ['in what a secret is generated from', () => (
+      secretOf({ generateSecretString: { secretStringTemplate: JSON.stringify({ [KEY]: 'hunter2' }), generateStringKey: 'other' } }))],
+    ['that is added to a connection later', () => addedLater('PASSWORD', 'hunter2')],
+    ['in a JDBC parameter', () => addedLater('JDBC_CONNECTION_URL', `jdbc:mysql://db.${stack.urlSuffix}/shop?user=me&password=hunter2`)],
+    ["before a URL's host", () => addedLater('CONNECTION_URL', 'mongodb://me:hunter2@db:27017/shop')],
+  ])('refuses a credential %s', (name, make) => refuses(name, make, 'would put a credential in the template'));
+
   test('warns of a write', () => {
     federate(unity()).database('d').grantReadWrite(role(stack, 'Etl'));
     expect(warningsOf(stack)).toEqual([expect.stringContaining('only reading through a federated catalog')]);
@@ -188,6 +231,11 @@ describe('a federated catalog', () => {
     ['credentials in the URL', () => federate(unity('https://me:hunter2@w.example.com')), 'hold no credentials'],
     ['plain HTTP', () => federate(unity('http://w.example.com')), 'must start with https://'],
     ['a missing client id', () => federate(lf.CatalogSource.databricksUnity(remote('https://w.example.com'))), 'clientId'],
+    ['a role that Glue cannot assume', () => new lf.FederatedCatalog(stack, 'Remote', {
+      catalogName: 'remote',
+      source: unity(),
+      role: new iam.Role(stack, 'Own', { assumedBy: new iam.ServicePrincipal('lakeformation.amazonaws.com') }),
+    }), 'assumed by the service glue.amazonaws.com too'],
     ['an upper-case name', () => federate(unity(), 'Unity'), 'cannot name a new catalog'],
   ])('refuses %s', refuses);
 });

@@ -148,6 +148,16 @@ describe.each([['one', DEFAULT_READING], ['the other', OTHER_READING]])('under %
       expect(configuration()!.ExternalFiltering!.AuthorizedTargets).toEqual(['theirs']);
     });
 
+    test('keeps an application that someone adds later', async () => {
+      await stack.deploy(connection('one', 'ours'));
+      bench.console.lakeFormation('UpdateLakeFormationIdentityCenterConfiguration',
+        { ExternalFiltering: { Status: 'ENABLED', AuthorizedTargets: ['ours', 'theirs'] } });
+      await stack.deploy(connection('one', 'other'));
+      expect(configuration()!.ExternalFiltering!.AuthorizedTargets).toEqual(['other', 'theirs']);
+      await stack.destroy();
+      expect(configuration()!.ExternalFiltering!.AuthorizedTargets).toEqual(['theirs']);
+    });
+
     test('is not moved to another instance', async () => {
       connectByHand();
       expect(await stack.attempt([connection('two')])).toContain('would cut off all users');

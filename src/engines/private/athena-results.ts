@@ -17,7 +17,7 @@ export class AthenaResults {
   private readonly readers = new Map<string, string>();
 
   public constructor(scope: Construct, private readonly props: AthenaWorkgroupProps) {
-    const { encryptionKey, accessLogsBucket } = props;
+    const { encryptionKey, accessLogsBucket, removalPolicy = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE } = props;
     this.bucket = new Bucket(scope, 'Results', {
       encryption: encryptionKey ? BucketEncryption.KMS : BucketEncryption.S3_MANAGED,
       encryptionKey,
@@ -27,8 +27,11 @@ export class AthenaResults {
       serverAccessLogsBucket: accessLogsBucket,
       serverAccessLogsPrefix: accessLogsBucket && `athena-results/${props.workgroupName}/`,
       lifecycleRules: [{ expiration: props.resultRetention ?? Duration.days(7), abortIncompleteMultipartUploadAfter: Duration.days(1) }],
-      removalPolicy: props.removalPolicy ?? RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
+      removalPolicy,
     });
+    this.denyOthers();
+    // Results that outlive the workgroup stay closed.
+    this.bucket.policy!.applyRemovalPolicy(removalPolicy);
     if (accessLogsBucket) return;
     const reason = "Only the workgroup's users can read the results, and CloudTrail records their queries. accessLogsBucket turns the logs on.";
     Validations.of(this.bucket).acknowledge({ id: 'AwsSolutions-S1', reason });
@@ -41,7 +44,6 @@ export class AthenaResults {
     const arn = principal.startsWith(PERMISSION_SET_PREFIX)
       ? `${ssoRoles}_${principal.slice(PERMISSION_SET_PREFIX.length)}_${SSO_SUFFIX}`
       : principal;
-    if (this.readers.size === 0) this.denyOthers();
     this.readers.set(new Placeholders(stack).spell(arn).text, arn);
 
     const { bucket, props: { encryptionKey } } = this;
@@ -57,7 +59,9 @@ export class AthenaResults {
   }
 
   private denyOthers(): void {
-    const readers = Lazy.uncachedList({ produce: () => [...this.readers.keys()].sort().map((key) => this.readers.get(key)!) });
+    // A condition needs a value. No principal has the bucket's ARN, so once the last user has gone, all are denied.
+    const sorted = (): string[] => [...this.readers.keys()].sort().map((key) => this.readers.get(key)!);
+    const readers = Lazy.uncachedList({ produce: () => (this.readers.size > 0 ? sorted() : [this.bucket.bucketArn]) });
     this.bucket.addToResourcePolicy(new PolicyStatement({
       effect: Effect.DENY,
       principals: [new AnyPrincipal()],

@@ -6,6 +6,7 @@ import { allowHandshake } from './handshake';
 import { plain } from './platform';
 import type { Platform, SparkRequest } from './platform';
 import { keyOf } from '../../model/collections';
+import { known } from '../../synthesis/environment';
 import { fail } from '../../synthesis/problems';
 import type { EmrClusterOptions } from '../spark-compute';
 import { TableFormat } from '../table-format';
@@ -18,7 +19,13 @@ type Security = Record<string, any>;
 
 export function emrCluster(request: SparkRequest, cluster: CfnCluster, options: EmrClusterOptions): Platform {
   const { origin, lane, format } = request;
-  const { instanceRole, runtimeRoles = [] } = options;
+  const { instanceRole, runtimeRoles = [], certificatesUrl } = options;
+  if (runtimeRoles.includes(instanceRole)) {
+    fail(origin, `runtimeRoles has the instance role of ${cluster.node.path}. List only the other roles, which it assumes for the steps.`);
+  }
+  if (certificatesUrl !== undefined && known(certificatesUrl) !== undefined && !/^(s3:\/\/|arn:[^:]+:s3:::)[^/]+\/./.test(certificatesUrl)) {
+    fail(origin, `certificatesUrl, '${certificatesUrl}', is not a file in S3. Give one such as s3://bucket/certificates.zip.`);
+  }
   const applications = cluster.applications as CfnCluster.ApplicationProperty[] | undefined;
   if (!Token.isUnresolved(applications) && !applications?.some(({ name }) => Token.isUnresolved(name) || name?.toLowerCase() === 'spark')) {
     fail(origin, `${cluster.node.path} does not install Spark. Add { name: 'Spark' } to its applications.`);

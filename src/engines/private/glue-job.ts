@@ -8,12 +8,12 @@ import { withItems } from './spark-properties';
 import { fail } from '../../synthesis/problems';
 import { TableFormat } from '../table-format';
 
-const FINE_GRAINED = '--enable-lakeformation-fine-grained-access';
+export const FINE_GRAINED = '--enable-lakeformation-fine-grained-access';
 
 /** A system and a user driver, and an executor for each. */
 const FEWEST_WORKERS = 4;
 
-type Arguments = Record<string, string | undefined>;
+type Arguments = Record<string, unknown>;
 
 export function glueJob(request: SparkRequest, job: IJobRef, givenRole?: IRole): Platform {
   const { origin, lane, format } = request;
@@ -29,7 +29,7 @@ export function glueJob(request: SparkRequest, job: IJobRef, givenRole?: IRole):
   const fixed = { ...plain<Arguments>(origin, 'nonOverridableArguments', resource.nonOverridableArguments) };
   // An argument is changed where it takes effect.
   const holderOf = (name: string): Arguments => (name in fixed ? fixed : defaults);
-  const get = (name: string): string | undefined => holderOf(name)[name];
+  const get = (name: string): string | undefined => textOf(holderOf(name)[name]);
   const set = (name: string, value: string): void => void (holderOf(name)[name] = value);
 
   return {
@@ -51,6 +51,12 @@ export function glueJob(request: SparkRequest, job: IJobRef, givenRole?: IRole):
       if (resource.nonOverridableArguments) resource.nonOverridableArguments = fixed;
     },
   };
+}
+
+/** An L1's argument may be a boolean or, as in an included template, an intrinsic function. */
+function textOf(value: unknown): string | undefined {
+  if (value === undefined) return undefined;
+  return typeof value === 'object' ? Token.asString(value) : String(value);
 }
 
 /** An L1 holds its role as a reference to the ARN or name. */

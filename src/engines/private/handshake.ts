@@ -2,14 +2,17 @@ import { Stack } from 'aws-cdk-lib';
 import { ArnPrincipal, Policy, PolicyStatement, Role } from 'aws-cdk-lib/aws-iam';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
+import { isFiltered, listTables, principalOf, reachOf } from './reach';
 import { checkSwitch } from './switches';
-import { keyOf } from '../../model/collections';
+import { groupBy, keyOf, sortedBy } from '../../model/collections';
 import { error } from '../../model/problem';
 import type { Problem } from '../../model/problem';
+import { matchName } from '../../model/tagging-rules';
 import type { Account } from '../../synthesis/account';
 import { atSynthesis, requireSettings } from '../../synthesis/declare';
-import { iamNameFor } from '../../synthesis/environment';
+import { canReference, digest, governanceScope, iamNameFor } from '../../synthesis/environment';
 import { takesPolicy } from '../../synthesis/iam-policies';
+import { Placeholders } from '../../synthesis/placeholders';
 import { warn } from '../../synthesis/problems';
 
 const REQUEST_TAG = 'aws:RequestTag/LakeFormationAuthorizedCaller';
@@ -42,18 +45,25 @@ export function allowHandshake(origin: Construct, handshake: Handshake): void {
     if (Role.isRole(role) && role.assumeRolePolicy) role.assumeRolePolicy.addStatements(...trust);
     else advise('trustPolicy', `the trust policy of ${role.node.path}`, trust);
   }
-  const own = statements({ resources: roles.map(({ roleArn }) => roleArn) });
-  if (takesPolicy(engine, engine.roleArn, stack)) {
-    new Policy(origin, 'Handshake', { statements: own, roles: [engine], policyName: iamNameFor(stack, origin.node.path) });
-  } else {
-    advise('enginePolicy', `the policies of ${engine.node.path}`, own);
+  // A role's stack waits for the engine's, which its trust policy names. So the engine's policy cannot be in that one.
+  const homeOf = (role: IRole): Stack => (Role.isRole(role) && canReference(stack, role.stack) ? role.stack : stack);
+  for (const [home, own] of groupBy(roles, homeOf)) {
+    const placeholders = new Placeholders(home);
+    const spell = (text: string): string => placeholders.spell(text).text;
+    const resources = sortedBy(own.map(({ roleArn }) => roleArn), spell);
+    const id = `Handshake${digest(keyOf([engine.roleArn, sessionTagValue ?? '', ...resources].map(spell)))}`;
+    if (!takesPolicy(engine, engine.roleArn, home)) {
+      advise('enginePolicy', `the policies of ${engine.node.path}`, statements({ resources }));
+    } else if (!governanceScope(home).node.tryFindChild(id)) {
+      new Policy(governanceScope(home), id, { statements: statements({ resources }), roles: [engine], policyName: iamNameFor(home, id) });
+    }
   }
 
   if (sessionTagValue === undefined) return;
   requireSettings(origin, { sessionTagValues: [sessionTagValue] });
   atSynthesis(origin, {
     check: (account) => [
-      ...checkSwitch(account.lake, 'externalDataFiltering'), ...checkAllowList(account), ...roles.flatMap((role) => [...checkOthers(role, engine)]),
+      ...checkSwitch(account.lake, 'externalDataFiltering'), ...checkAllowList(account), ...checkOthers(origin, account, handshake),
     ],
   });
 }
@@ -66,17 +76,28 @@ function* checkAllowList(account: Account): Iterable<Problem> {
   }
 }
 
-/** Whoever can set the tag gets credentials for whole tables, and is trusted to filter them. */
-function* checkOthers(role: IRole, engine: IRole): Iterable<Problem> {
-  const stack = Stack.of(role);
-  const statements: any[] = Role.isRole(role) ? stack.resolve(role.assumeRolePolicy)?.Statement ?? [] : [];
-  const own = keyOf({ AWS: stack.resolve(engine.roleArn) });
-  const tagsFreely = ({ Effect, Action, Condition, Principal }: any): boolean => Effect === 'Allow' && keyOf(Principal) !== own
-    && [Action].flat().some((action) => /^(\*|sts:(\*|TagSession))$/i.test(action))
-    && !/aws:TagKeys|LakeFormationAuthorizedCaller/i.test(keyOf(Condition));
-  for (const { Principal } of statements.filter(tagsFreely)) {
-    yield error('othersTagSessions', `${role.node.path} lets ${JSON.stringify(Principal)} tag its sessions too, `
-      + 'who could then pose as the engine and read unfiltered data. Take sts:TagSession out of that trust statement, '
-      + 'limit it with aws:TagKeys, or give the engine roles of its own.');
+/** Whoever can set the tag gets credentials for whole tables, and is trusted to filter them. That holds for every role of the account. */
+function* checkOthers(origin: Construct, account: Account, { engine, roles }: Handshake): Iterable<Problem> {
+  const grantees = account.entries.flatMap(({ declaration }) => declaration.iam?.identity ?? []);
+  for (const role of new Set([...roles, ...grantees])) {
+    if (!Role.isRole(role)) continue;
+    const isServed = roles.includes(role);
+    const own = keyOf({ AWS: isServed && role.stack.resolve(engine.roleArn) });
+    // A service, such as EKS, sets only tags of its own.
+    const others = taggersOf(role).filter((principal) => keyOf(principal) !== own && keyOf(Object.keys(principal)) !== keyOf(['Service']));
+    const filtered = others.length > 0 ? reachOf(account, principalOf(account, role, origin)).filter(isFiltered) : [];
+    for (const principal of isServed || filtered.length > 0 ? others : []) {
+      yield error('othersTagSessions', `${role.node.path} lets ${JSON.stringify(principal)} tag its sessions, who could then pose as the engine `
+        + `and read ${isServed ? 'its tables' : listTables(filtered)} unfiltered. Take sts:TagSession out of that trust statement, `
+        + `or limit it with aws:TagKeys${isServed ? ', or give the engine roles of its own' : ''}.`);
+    }
   }
+}
+
+/** The principals that may give a role's sessions any tag. */
+function taggersOf(role: Role): object[] {
+  const statements: any[] = role.stack.resolve(role.assumeRolePolicy)?.Statement ?? [];
+  return statements.filter(({ Effect, Action, Condition }) => Effect === 'Allow'
+    && [Action].flat().some((action) => matchName(String(action).toLowerCase(), 'sts:tagsession'))
+    && !/aws:TagKeys|LakeFormationAuthorizedCaller/i.test(keyOf(Condition))).map(({ Principal }) => Principal);
 }

@@ -4,6 +4,7 @@ import type { IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IConstruct } from 'constructs';
 import type { Origin, Table } from '../../analysis/estate';
 import { evaluate } from '../../analysis/evaluate/evaluator';
+import { ALL_ROWS } from '../../analysis/evaluate/rows';
 import { OTHER } from '../../analysis/evaluate/types';
 import type { Access, Evaluator } from '../../analysis/evaluate/types';
 import { granteeOf } from '../../lake/private/grantee';
@@ -27,6 +28,11 @@ export function principalOf(account: Account, grantee: IGrantable, origin: ICons
 export function reachOf(account: Account, principal: string): Access[] {
   return getOrCreate(evaluators, account, () => evaluatorOf(account)).accessOf(principal)
     .filter(({ decidedBy, unknown, via }) => decidedBy === 'grants' && unknown.length === 0 && via.some(({ kind }) => kind === 'grant'));
+}
+
+/** Whether it reads some of the table's cells, and not all. */
+export function isFiltered({ table, columns }: Access): boolean {
+  return columns.size > 0 && table.columns.some((column) => columns.get(column) !== ALL_ROWS);
 }
 
 export function listTables(accesses: readonly Access[]): string {

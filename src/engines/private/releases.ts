@@ -56,6 +56,11 @@ export function checkRelease({ origin, lane, format }: SparkRequest, platform: P
     const feature = releases[format] ? `${lane} to ${format} tables` : lane;
     fail(origin, `${resource.node.path} runs ${name} ${release}, and ${feature} needs ${first} or later. Raise its ${property}.`);
   }
+  const listed = format === TableFormat.DELTA ? '7.11' : '7.9';
+  if (name === 'EMR Serverless' && lane === 'full table access' && !isAtLeast(platform, listed)) {
+    warn(origin, 'earlyRelease', `AWS's pages disagree: its list of features has ${lane} to ${format} tables only from ${labelOf(name, listed)}, `
+      + `and ${resource.node.path} runs ${release}. Raise its ${property}.`);
+  }
   if (name === 'Glue' && lane === 'fine-grained access' && format === TableFormat.HUDI) {
     warn(origin, 'hudiOnGlue', "AWS's release notes do not list Hudi under Glue's fine-grained access. Try a read, or use EMR, where they do.");
   }

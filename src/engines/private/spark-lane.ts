@@ -1,6 +1,7 @@
 import { Stack } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
 import { grantDefaultDatabase, toStartSession } from './default-database';
+import { FINE_GRAINED } from './glue-job';
 import type { Platform, SparkRequest } from './platform';
 import { listTables, principalOf, reachOf, s3PathOf } from './reach';
 import { checkRelease, firstWithAllWrites, vendsForAllWrites } from './releases';
@@ -9,6 +10,7 @@ import { checkSwitch } from './switches';
 import { checkWholeTables } from './whole-tables';
 import { requireSameEnvironment } from '../../lake/private/grants';
 import { isWithin } from '../../model/names';
+import { shortList } from '../../model/near-miss';
 import { error, warning } from '../../model/problem';
 import type { Problem } from '../../model/problem';
 import { isNestedCatalog } from '../../model/targets';
@@ -38,9 +40,21 @@ export function openLane(request: SparkRequest, platform: Platform): void {
     fail(origin, `the warehouse, '${warehouse}', is not an S3 URL. Give one such as s3://bucket/prefix/, without spaces.`);
   }
   checkRelease(request, platform);
-  platform.configure(sparkProperties(request, platform));
+  const properties = sparkProperties(request, platform);
+  platform.configure(properties);
+  const added = [...properties.keys()].filter((key) => !platform.properties.has(key));
+  if (platform.name === 'Glue' && lane === 'fine-grained access') added.unshift(FINE_GRAINED);
+  origin.node.addValidation({ validate: () => checkKept(request, platform, added) });
   for (const role of platform.roles) grantDefaultDatabase(origin, role, [toStartSession(Stack.of(origin))]);
   atSynthesis(origin, { check: (account) => checkLane(request, platform, account) });
+}
+
+/** An override or a later assignment replaces what was merged. */
+function checkKept({ lane }: SparkRequest, { resource }: Platform, added: readonly string[]): string[] {
+  const rendered = JSON.stringify(resource.stack.resolve((resource as unknown as { _toCloudFormation(): object })._toCloudFormation()));
+  const lost = added.filter((name) => !rendered.includes(name));
+  return lost.length === 0 ? [] : [`${resource.node.path} has lost ${shortList(lost)}, which ${lane} needs, to a property override or a later `
+    + 'assignment. Give your own settings in its properties, before this construct is made.'];
 }
 
 function* checkLane(request: SparkRequest, platform: Platform, account: Account): Iterable<Problem> {

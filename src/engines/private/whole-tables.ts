@@ -1,8 +1,7 @@
 import { Stack } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
-import { listTables, reachOf } from './reach';
+import { isFiltered, listTables, reachOf } from './reach';
 import { checkSwitch } from './switches';
-import { ALL_ROWS } from '../../analysis/evaluate/rows';
 import type { Access } from '../../analysis/evaluate/types';
 import type { LakeResource } from '../../lake/lake-resource';
 import { readParts, readWriteParts } from '../../lake/private/grants';
@@ -31,7 +30,7 @@ export function wholeTableParts(origin: IConstruct, data: LakeResource, writes: 
 
 export function* checkWholeTables(origin: IConstruct, account: Account, principal: string): Iterable<Problem> {
   const reach = reachOf(account, principal);
-  const filtered = reach.filter(({ table, columns }) => columns.size > 0 && table.columns.some((column) => columns.get(column) !== ALL_ROWS));
+  const filtered = reach.filter(isFiltered);
   if (filtered.length > 0) {
     yield error('onlyFilteredAccess', `${principal} is granted only some columns or rows of ${listTables(filtered)}, `
       + 'and full table access then reads nothing. Grant it the whole table, '

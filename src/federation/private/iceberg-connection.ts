@@ -1,10 +1,14 @@
 import { Stack, Validations } from 'aws-cdk-lib';
 import { CfnConnection } from 'aws-cdk-lib/aws-glue';
-import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { PolicyStatement, Role } from 'aws-cdk-lib/aws-iam';
+import type { IRole } from 'aws-cdk-lib/aws-iam';
 import type { CfnSecret, ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
-import { refusePlainText } from './secrets';
+import { hasCredential, isPlainText, refuseCredentials } from './secrets';
 import type { Connected, Mounting } from './source';
+import { error } from '../../model/problem';
+import type { Problem } from '../../model/problem';
+import { atSynthesis } from '../../synthesis/declare';
 import { known } from '../../synthesis/environment';
 import { fail } from '../../synthesis/problems';
 import type { IcebergSourceOptions } from '../catalog-source';
@@ -22,7 +26,10 @@ export function connectToIceberg(mounting: Mounting, endpoint: Endpoint, options
   const { secret, clientId, storage = [] } = options;
   for (const url of [endpoint.url, endpoint.tokenUrl]) checkUrl(origin, url);
   if (options.remoteCatalog.trim() === '') fail(origin, 'remoteCatalog is empty. Give the name of the catalog at the source.');
-  refusePlainText(origin, secret, (secret.node.defaultChild as CfnSecret | undefined)?.secretString);
+  const declared = secret.node.defaultChild as CfnSecret | undefined;
+  refuseCredentials(origin, secret, (resolve) => (
+    isPlainText(resolve(declared?.secretString)) || hasCredential(resolve([declared?.secretString, declared?.generateSecretString]))));
+  atSynthesis(origin, { check: () => checkGlueTrust(role) });
 
   const connection = new CfnConnection(scope, 'Connection', {
     catalogId: Stack.of(scope).account,
@@ -49,7 +56,14 @@ export function connectToIceberg(mounting: Mounting, endpoint: Endpoint, options
   });
   const reason = "Lake Formation's guide documents this connection type, which the validator's list lacks.";
   Validations.of(connection).acknowledge({ id: 'CloudFormation-Validate::W3030', reason });
-  return { connection, connectionName: catalogName, identifier: options.remoteCatalog, statements: secretStatements(secret) };
+  return { connection, connectionName: catalogName, identifier: options.remoteCatalog, isIceberg: true, statements: secretStatements(secret) };
+}
+
+function* checkGlueTrust(role: IRole): Iterable<Problem> {
+  if (Role.isRole(role) && !JSON.stringify(role.stack.resolve(role.assumeRolePolicy)).includes('glue.')) {
+    yield error('connectionTrust', `Glue signs in to the source as ${role.node.path}, and cannot assume it. `
+      + 'Let it be assumed by the service glue.amazonaws.com too, or leave the role out.');
+  }
 }
 
 function checkUrl(origin: Construct, url: string): void {

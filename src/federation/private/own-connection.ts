@@ -2,7 +2,7 @@ import { Aws, Stack } from 'aws-cdk-lib';
 import type { CfnConnection } from 'aws-cdk-lib/aws-glue';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IConstruct } from 'constructs';
-import { refuseCredentialsIn } from './secrets';
+import { hasCredential, refuseCredentials } from './secrets';
 import type { Connected, Mounting } from './source';
 import { requireSameEnvironment } from '../../lake/private/grants';
 import { policyText } from '../../lake/private/iam-actions';
@@ -21,8 +21,9 @@ export function useConnection({ origin, catalogName }: Mounting, own: OwnConnect
   const { connection, connectionName, resource } = own;
   const { region, account } = Stack.of(origin);
   requireSameEnvironment(origin, connection, "Declare the catalog in its connection's account and Region.");
-  if (resource) refuseCredentialsIn(origin, resource);
-  const athena = (resource?.connectionInput as CfnConnection.ConnectionInputProperty | undefined)?.athenaProperties ?? {};
+  if (resource) refuseCredentials(origin, resource, (resolve) => hasCredential(resolve(resource.connectionInput)));
+  const input = resource?.connectionInput as CfnConnection.ConnectionInputProperty | undefined;
+  const athena = input?.athenaProperties ?? {};
   const functionArn = options.connectorFunction?.functionRef.functionArn ?? athena.lambda_function_arn;
   const bucketArn = options.spillBucket?.bucketRef.bucketArn ?? (athena.spill_bucket && `arn:${Aws.PARTITION}:s3:::${athena.spill_bucket}`);
   const prefix = policyText(withoutTrailingSlash(options.spillPrefix ?? athena.spill_prefix ?? ''));
@@ -36,5 +37,7 @@ export function useConnection({ origin, catalogName }: Mounting, own: OwnConnect
     ...functionArn ? [allow(['lambda:InvokeFunction'], functionArn)] : [],
     ...bucketArn ? [allow(['s3:ListBucket'], bucketArn), allow(['s3:GetObject'], `${bucketArn}/${prefix && `${prefix}/`}*`)] : [],
   ];
-  return { connection, connectionName, identifier: options.remoteCatalog ?? connectionName, statements };
+  // Of an imported connection only the options tell: an Athena connector has no catalog of its own.
+  const isIceberg = input?.connectionType?.endsWith('ICEBERGRESTCATALOG') ?? options.remoteCatalog !== undefined;
+  return { connection, connectionName, identifier: options.remoteCatalog ?? connectionName, isIceberg, statements };
 }

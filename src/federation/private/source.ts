@@ -14,6 +14,8 @@ export interface Connected {
   readonly connectionName: string;
   /** What the source calls the catalog. */
   readonly identifier: string;
+  /** Whether it is an Iceberg REST catalog, and not an Athena connector. */
+  readonly isIceberg: boolean;
   /** The user's or our own. */
   readonly connection: IConstruct;
   /** What the role needs. */

@@ -143,8 +143,8 @@ export const s3Tables: Kind<Atom> = {
     const open = inIamMode ? [S3_TABLES_CATALOG] : from?.registration ? [] : await catalogsInIamMode(session);
     if (open.length === 0) return;
     throw new Refusal(`The catalog ${shortList(open)} lets readers in by IAM alone, and putting the table buckets under Lake Formation would cut `
-      + 'them '
-      + 'all off. Nothing was changed. Use S3TablesCatalog.fromAccount() to leave it so while you declare their grants, and then set endIamAccess.');
+      + 'them all off. Nothing was changed. Use S3TablesCatalog.fromAccount() to leave it so while you declare their grants, '
+      + 'and then set endIamAccess.');
   },
 
   plan: (changes) => changes.filter(({ from, to }) => !same(from, to)).map((change): Step => ({
