@@ -25,7 +25,6 @@ export interface MergeResult {
 
 type Report = (problem: Problem) => void;
 
-const MOST_FIELDS = 16;
 const FOLDED_FIELDS = new Set(['database', 'table', 'column', 'include', 'exclude', 'key', 'value', 'values']);
 
 /** The one spelling of a statement: names folded, lists and fields sorted, no undefined field. */
@@ -41,24 +40,11 @@ function normalizeField(field: string, value: unknown): unknown {
     return typeof items[0] === 'string' ? sortedSet(items as string[]) : sortedBy(items, keyOf);
   }
   const copy: Record<string, unknown> = {};
-  for (const name of sortedFields(value as object)) {
+  for (const name of Object.keys(value as object).sort()) {
     const item = (value as Record<string, unknown>)[name];
     if (item !== undefined) copy[name] = normalizeField(name, item);
   }
   return copy;
-}
-
-/** By insertion: for a handful of names, Array.sort costs more than all the rest of reading a statement. */
-function sortedFields(value: object): string[] {
-  const names = Object.keys(value);
-  if (names.length > MOST_FIELDS) return names.sort();
-  for (let i = 1; i < names.length; i++) {
-    const name = names[i];
-    let at = i;
-    for (; at > 0 && names[at - 1] > name; at--) names[at] = names[at - 1];
-    names[at] = name;
-  }
-  return names;
 }
 
 /**

@@ -42,7 +42,7 @@ export interface ProviderProperties {
   readonly Version: string;
   /** The stack's account: the catalog of every name that gives none. */
   readonly Catalog: string;
-  /** Either this or `Asset`, whose file holds the same list. */
+  /** Either this or `Asset`, whose file holds the same list, normalized. */
   readonly Statements?: readonly unknown[];
   readonly Asset?: StatementsAsset;
   /** When this gets a new value, every statement is applied again, whatever the ledger says. */
@@ -51,30 +51,35 @@ export interface ProviderProperties {
   readonly Natives?: readonly string[];
 }
 
-/** A statement as it is stored: without the `catalog` fields that only repeat the stack's account. */
-export function toStored(statement: Statement, catalog: string): unknown {
+/** A normalized statement as it is stored: without the `catalog` fields that only repeat the stack's account. */
+export function toStored(statement: Statement, catalog: string): object {
   const stored = (named: object): object => {
-    const { catalog: own, target, ...rest } = named as { catalog?: string; target?: object };
-    // Fields in the order in which a person reads them.
-    const { kind, principal, database, table } = rest as Record<string, string | undefined>;
-    const leading = { kind, principal, catalog: own === catalog ? undefined : own, database, table, target: target && stored(target) };
-    return { ...Object.fromEntries(Object.entries(leading).filter(([, value]) => value !== undefined)), ...rest };
+    const { catalog: own, ...rest } = named as { catalog?: string };
+    return own === catalog ? rest : named;
   };
-  return stored(statement);
+  if ('target' in statement && statement.target) return { ...statement, target: stored(statement.target) };
+  return statement.kind === 'filter' ? stored(statement) : statement;
 }
 
+/** Only `arn` sorts before `catalog`, so a normalized statement comes back normalized. */
 function fromStored(stored: unknown, catalog: string): Statement {
-  const statement = stored as Statement;
-  if ('target' in statement && statement.target) return { ...statement, target: Object.assign({ catalog }, statement.target) } as Statement;
-  return statement.kind === 'filter' ? Object.assign({ catalog }, statement) : statement;
+  const statement = stored as { kind: string; target?: { arn?: string } };
+  const { target } = statement;
+  if (target) return { ...statement, target: target.arn ? { arn: target.arn, catalog, ...target } : { catalog, ...target } } as Statement;
+  return (statement.kind === 'filter' ? { catalog, ...statement } : statement) as Statement;
 }
 
 export function escapeForAsset(text: string): string {
   return text.replace(/\$/g, '$$$$');
 }
 
-/** The statements of resolved properties, not yet normalized. `assetFile` is the parsed file that `Asset` names. */
-export function readStatements(properties: ProviderProperties, assetFile?: unknown): Statement[] {
+/**
+ * The statements of resolved properties.
+ *
+ * @param assetFile the parsed file that `Asset` names
+ * @param finish is applied to each statement that may not be normalized, which one of an asset is unless it has a deploy-time value
+ */
+export function readStatements(properties: ProviderProperties, assetFile?: unknown, finish = (read: Statement): Statement => read): Statement[] {
   if (properties.Version !== PROPERTIES_VERSION) {
     throw new Error(`the properties have format version ${properties.Version}, and this release reads version ${PROPERTIES_VERSION}. Upgrade cdk-lake-governance.`);
   }
@@ -82,8 +87,9 @@ export function readStatements(properties: ProviderProperties, assetFile?: unkno
   const fill = (text: string): string => (text.includes('$') ? text.replace(/\$(?:\$|\{(\w+)\})/g, (_, name) => (name ? values![name] : '$')) : text);
   const stored = properties.Asset ? assetFile : properties.Statements;
   if (!Array.isArray(stored)) throw new Error('the properties hold no list of statements. Synthesize the stack again.');
-  const filled = (statement: unknown): unknown => (properties.Asset && hasDollar(statement) ? mapStrings(statement, fill) : statement);
-  return stored.map((statement) => fromStored(filled(statement), properties.Catalog));
+  const read = (statement: unknown): Statement => fromStored(statement, properties.Catalog);
+  if (!properties.Asset) return stored.map((statement) => finish(read(statement)));
+  return stored.map((statement) => (hasDollar(statement) ? finish(read(mapStrings(statement, fill))) : read(statement)));
 }
 
 /** Most statements have none, and looking costs far less than a copy. */

@@ -38,7 +38,9 @@ export function emitManaged(batch: Batch, groups: readonly Group[], output: Outp
   const properties: ProviderProperties = {
     Version: PROPERTIES_VERSION,
     Catalog: restore(account.id),
-    ...(deployedBytes(stored, restore) > MOST_INLINE_BYTES ? { Asset: writeAsset(stack, stored, restore) } : { Statements: restore(stored) }),
+    ...(deployedBytes(stored, restore) > MOST_INLINE_BYTES
+      ? { Asset: writeAsset(stack, stored, restore) }
+      : { Statements: restore(stored.map(inReadingOrder)) }),
     Reassert: reassert === undefined ? undefined : String(reassert),
     Natives: batch.step === MAIN_STEP ? nativeResourcesOf(stack) : undefined,
   };
@@ -48,6 +50,12 @@ export function emitManaged(batch: Batch, groups: readonly Group[], output: Outp
   output.wait(resource, provider.permission);
   recordOrigins(resource, groups.map(({ entries }) => entries));
   return [{ resource, entries: batch.entries }];
+}
+
+/** For whoever reads the template or its diff. */
+function inReadingOrder(stored: object): object {
+  const { kind, principal, catalog, database, table, target, ...rest } = stored as Record<string, object | undefined>;
+  return { kind, principal, catalog, database, table, target: target && inReadingOrder(target), ...rest };
 }
 
 function deployedBytes(value: unknown, restore: (text: string) => string): number {

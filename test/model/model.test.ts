@@ -55,8 +55,10 @@ const TARGETS: Target[] = [
 
 test.each(TARGETS)("a grant on $kind survives the API's shape and the stored one", (target) => {
   expect(fromApiResource(toApiResource(target), table.catalog)).toEqual(target);
-  const properties = { Version: '1', Catalog: table.catalog, Statements: [toStored(grant(target), table.catalog)] };
-  expect(readStatements(JSON.parse(JSON.stringify(properties))).map(normalize)).toEqual([grant(target)]);
+  const file = JSON.parse(JSON.stringify([toStored(normalize(grant(target)), table.catalog)]));
+  const properties = { Version: '1', Catalog: table.catalog, Asset: { Bucket: 'b', Key: 'k.json', Values: {} } };
+  // To the letter, since readers do not normalize it again.
+  expect(JSON.stringify(readStatements(properties, file))).toBe(JSON.stringify([normalize(grant(target))]));
 });
 
 test('properties of a later format are refused', () => {

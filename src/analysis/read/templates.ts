@@ -57,9 +57,9 @@ function readResource(resource: TemplateResource, lake: GrowingLake, unknown: Un
   } else if (type === 'AWS::Glue::Catalog') {
     lake.catalogs.push(readCatalog(resource));
   } else if (type === RESOURCE_TYPE || NATIVE_READERS.has(type)) {
-    for (const { statement: written, origin } of statementsOf(resource, doubt)) {
-      const statement = normalize(written);
-      lake.statements.push({ statement, origin });
+    for (const declared of statementsOf(resource, doubt)) {
+      const { statement, origin } = declared;
+      lake.statements.push(declared);
       for (const reason of statement.kind === 'presence' ? [] : doubtsAbout(resource, statement)) {
         unknown.push({ ...unknownAt(resource, `${describeStatement(statement)}: ${reason}`, scopeOf(statement)), origin });
       }
@@ -73,7 +73,7 @@ function readResource(resource: TemplateResource, lake: GrowingLake, unknown: Un
 function statementsOf(resource: TemplateResource, doubt: Doubt): Declared[] {
   if (resource.type === RESOURCE_TYPE) return readManaged(resource, doubt);
   const origin = statementOrigins(resource).get(0) ?? resource.origin;
-  return NATIVE_READERS.get(resource.type)!(resource, doubt).map((statement) => ({ statement, origin }));
+  return NATIVE_READERS.get(resource.type)!(resource, doubt).map((statement) => ({ statement: normalize(statement), origin }));
 }
 
 /** Why what was read from a resource may not be what it deploys: one sentence, or none. */
