@@ -21,12 +21,14 @@ export interface Fault {
   remove(): void;
 }
 
+function matches(matcher: CallMatcher, call: Call): boolean {
+  return typeof matcher === 'function' ? matcher(call) : typeof matcher === 'string' ? call.operation === matcher : matcher.test(call.operation);
+}
+
 function inject(hooks: Set<any>, matcher: CallMatcher, times: number, strike: (call: Call) => void): Fault {
-  const matches = (call: Call) => (
-    typeof matcher === 'function' ? matcher(call) : typeof matcher === 'string' ? call.operation === matcher : matcher.test(call.operation));
   const hook = (...details: unknown[]) => {
     const call = details.at(-1) as Call;
-    if (fault.hits >= times || !matches(call)) return;
+    if (fault.hits >= times || !matches(matcher, call)) return;
     fault.hits++;
     strike(call);
   };
@@ -51,8 +53,13 @@ export function failEntries(aws: FakeAws, matcher: CallMatcher, error: () => Err
 export const loseReply = (aws: FakeAws, matcher: CallMatcher, times = 1) => inject(aws.after, matcher, times, raise(() => new Hangup()));
 
 /** The caller dies at the next matching call, before or after its effect: see `Session.killed`. */
-export const killCaller = (aws: FakeAws, matcher: CallMatcher, when: 'before' | 'after') => (
-  inject(aws[when], matcher, 1, (call) => call.session!.kill()));
+export function killCaller(aws: FakeAws, matcher: CallMatcher, when: 'before' | 'after', times = 1): Fault {
+  const isAlive = (call: Call) => call.session?.alive === true;
+  return inject(aws[when], (call) => isAlive(call) && matches(matcher, call), times, (call) => call.session!.kill());
+}
+
+/** The next matching call takes this long. */
+export const stall = (aws: FakeAws, matcher: CallMatcher, time: number) => inject(aws.after, matcher, 1, () => aws.clock.advance(time));
 
 /** Matches the call at this position among the matching ones from now on, counting from 0. */
 export function nthCall(position: number, among: (call: Call) => boolean = () => true): (call: Call) => boolean {

@@ -24,7 +24,7 @@ export const MANAGED_POLICIES = new Map([
   ])],
 ]);
 
-export const listOf = <T>(value: OneOrMore<T> | undefined): T[] => (value === undefined ? [] : [value].flat() as T[]);
+export const listOf = <T>(value: OneOrMore<T> | undefined): T[] => (value === undefined ? [] : Array.isArray(value) ? value : [value]);
 
 const patterns = new Map<string, RegExp>();
 

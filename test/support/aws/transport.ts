@@ -23,7 +23,18 @@ export async function listen(aws: FakeAws): Promise<{ endpoint: string; close: (
   };
 }
 
-/** The SDK still serializes, signs and parses; only the socket is left out. */
+/** Says who calls, as a signature would, without the cost of computing one. */
+export function cheapSigner(accessKeyId: string, region: string) {
+  return {
+    async sign(request: any): Promise<any> {
+      const service = / api\/(\w+)/.exec(request.headers['user-agent'])![1];
+      request.headers.authorization = `Credential=${accessKeyId}/20260101/${region}/${service}/aws4_request,`;
+      return request;
+    },
+  };
+}
+
+/** The SDK still serializes and parses; only the socket is left out. */
 export function inProcessHandler(aws: FakeAws) {
   return {
     async handle({ path, headers, body }: any): Promise<any> {

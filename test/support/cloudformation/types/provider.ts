@@ -1,19 +1,23 @@
+import { execFile } from 'node:child_process';
 import { createRequire } from 'node:module';
 import * as path from 'node:path';
+import { promisify } from 'node:util';
 import { RESOURCE_TYPE } from '../../../../src/model/properties';
 import { createHandler } from '../../../../src/provider/handler';
 import { acceptResponse } from '../../aws';
 import type { Call } from '../../aws';
 import { fail } from '../../aws/errors';
+import { cheapSigner } from '../../aws/transport';
 import type { Resource, ResourceTypes } from '../resource';
 import type { Stack } from '../stack';
 
-export type ProviderSource = 'source' | 'bundle';
+/** With `process`, the bundle runs in a process of its own, as in Lambda: over loopback, on the real clock, with these variables besides. */
+export type ProviderSource = 'source' | 'bundle' | { readonly process: Record<string, string> };
 
 /** How often each event arrives. */
 export type Delivery = 'once' | 'twice' | 'twiceAtOnce';
 
-export const PROVIDER_BUNDLE = path.join(__dirname, '../../../../assets/provider/index.js');
+const PROVIDER_BUNDLE = path.join(__dirname, '../../../../assets/provider/index.js');
 
 /** A custom resource's event, which holds the old and the new properties, goes to Lambda as an asynchronous invocation. */
 const MOST_EVENT_BYTES = 256 * 1024;
@@ -22,20 +26,29 @@ const HOUR = 3_600_000;
 /** Lambda runs an asynchronous invocation again, twice, when it fails or runs out of time. */
 const PAUSES_BEFORE_ATTEMPTS = [0, 60_000, 120_000];
 
+const LAMBDA_RUNTIME = 'require(process.argv[1]).handler(JSON.parse(process.argv[2]), { getRemainingTimeInMillis: () => 900000 })';
+
 /** Whether the run came to its end. */
 async function runOnce({ properties, attributes }: Resource, stack: Stack, event: any): Promise<boolean> {
   const { aws, lake, cloudFormation: { log, options } } = stack;
   if (!aws.identities.has(properties.Role)) return false;
   const session = aws.signIn(properties.Role);
+  if (typeof options.provider === 'object') {
+    const env = { ...process.env, ...aws.environment(session, lake.region), ...properties.Environment?.Variables, ...options.provider.process };
+    const { stdout } = await promisify(execFile)(
+      process.execPath, ['-e', LAMBDA_RUNTIME, PROVIDER_BUNDLE, JSON.stringify(event)], { env, timeout: 30_000 });
+    return log.push(stdout) > 0;
+  }
   const deadline = aws.clock.now() + (properties.Timeout ?? 3) * 1000;
   const timeOut = (call: Call) => void (call.session === session && aws.clock.now() > deadline && session.kill());
   const create: typeof createHandler = options.provider === 'bundle' ? createRequire(__filename)(PROVIDER_BUNDLE).createHandler : createHandler;
+  const shortcuts = { signer: cheapSigner(session.accessKeyId, lake.region), cacheMiddleware: true };
   const handler = create({
     now: aws.clock.now,
     sleep: aws.clock.sleep,
     log: (line) => log.push(line),
     env: properties.Environment?.Variables,
-    clientConfig: aws.clientConfig(session, lake.region),
+    clientConfig: { ...aws.clientConfig(session, lake.region, true), ...shortcuts },
     respond: (url, body) => acceptResponse(aws, url, body),
   });
   aws.before.add(timeOut);
