@@ -6,7 +6,6 @@ import type { LakeGrant } from '../lake/lake-grant';
 import { childFor, LakeResource, partOf } from '../lake/lake-resource';
 import type { GrantOptions } from '../lake/lake-resource';
 import { glueArns, toCreateTables } from '../lake/private/iam-actions';
-import { withoutTrailingSlash } from '../model/names';
 import type { CatalogTarget } from '../model/targets';
 import type { Allowance } from '../synthesis/declaration';
 
@@ -41,7 +40,7 @@ export class LakeCatalog extends LakeResource {
 
   /** A path that is registered elsewhere, or lies under one that is, to grant DATA_LOCATION_ACCESS on. */
   public location(locationArn: string): LakeResource {
-    return partOf(this, { kind: 'location', catalog: this.catalogId, arn: withoutTrailingSlash(locationArn) });
+    return partOf(this, { kind: 'location', catalog: this.catalogId, arn: locationArn });
   }
 
   /** Grants CREATE_DATABASE, and the IAM actions that go with it. */

@@ -38,7 +38,7 @@ test('a grant on a path waits for the stack that registers a path above it', () 
   const [data, team] = [stackIn(app, 'Data'), stackIn(app, 'Team')];
   new lf.DataLocation(data, 'Location', { bucket: s3.Bucket.fromBucketName(data, 'Bucket', 'data'), prefix: 'a' });
   lf.LakeCatalog.fromId(team, 'Catalog', ENV.account).location('arn:aws:s3:::data/a/b/').grant(analyst, [lf.Permission.DATA_LOCATION_ACCESS]);
-  expect([declared(team, 'grant'), stacksAwaitedBy(team)]).toEqual([['DATA_LOCATION_ACCESS on location arn:aws:s3:::data/a/b to analyst'], ['Data', 'Sales']]);
+  expect([declared(team, 'grant'), stacksAwaitedBy(team)]).toEqual([['DATA_LOCATION_ACCESS on location arn:aws:s3:::data/a/b/ to analyst'], ['Data', 'Sales']]);
 });
 
 describe('CellFilter', () => {
