@@ -1,19 +1,30 @@
 import { circumstances, existence } from './circumstances';
+import { Cohorts } from './cohorts';
+import type { Cohort } from './cohorts';
+import { credentialsOnlyOn } from './credentials';
 import { TablePair } from './table-pair';
 import { whoKey } from './touched';
 import type { Touch } from './touched';
-import type { Cells, Change, Side, Sides } from './types';
+import type { Cells, Change, Named, Side, Sides } from './types';
 import { getOrCreate, keyOf, sortedSet } from '../../model/collections';
+import { hasPlaceholder } from '../../model/names';
 import { implies } from '../../model/row-filter';
-import { databaseOf, tableOf } from '../../model/targets';
+import { accountOfCatalog, databaseOf, tableOf } from '../../model/targets';
 import type { DatabaseRef, TableRef } from '../../model/targets';
-import type { Unknown } from '../estate';
-import { once } from '../evaluate/memo';
+import type { Origin, Unknown } from '../estate';
+import { once, oncePer } from '../evaluate/memo';
 import type { Access, DatabaseAccess, Evaluator, Reason, Who } from '../evaluate/types';
+import { Unknowns } from '../evaluate/unknowns';
 import { describeReason, describeWho } from '../explain/wording';
 
 /** Each effect, the side that has the access, and the side that lacks it. */
 export const EFFECTS = [['gain', 'after', 'before'], ['loss', 'before', 'after']] as const;
+
+/** What a principal holds on either side. It may stand for a cohort, but for those who are compared on their own. */
+interface Held<A = Access | DatabaseAccess> extends Sides<A> {
+  readonly cohort?: Cohort;
+  readonly except: ReadonlySet<string>;
+}
 
 /** Compares what principals hold on the databases and tables that it is shown. */
 export class Comparison {
@@ -22,6 +33,10 @@ export class Comparison {
   readonly unknown = new Set<Unknown>();
   private readonly implications = new Map<string, { holds: boolean | undefined }>();
   private readonly earlierDatabases = once(() => new Set(this.evaluators.before.databases()));
+  private readonly unread = once(() => new Unknowns(this.evaluators.after.estate.unknown));
+  private readonly cohorts = once(() => new Cohorts(this.evaluators));
+  private readonly named = oncePer((side: Evaluator) => oncePer(({ principals }: Cohort): Named[] => (
+    principals.map((principal) => ({ principal, name: describeWho(side, { principal }) })))));
 
   constructor(private readonly evaluators: Sides<Evaluator>) {}
 
@@ -30,11 +45,11 @@ export class Comparison {
     const databases = this.bothSides((side) => side.database(ref));
     const exists = existence(databases, !databases.before.origin && this.earlierDatabases().has(databases.before));
     const changed = circumstances('database', exists, { before: databases.before.tags, after: databases.after.tags });
-    for (const held of this.holders(touch, (side) => side.accessToDatabase(ref), (side, who) => side.databaseAccess(who, ref))) {
+    for (const held of this.holders(touch, (side, who) => side.databaseAccess(who, ref))) {
       for (const [effect, has, lacks] of EFFECTS) {
         const rights = exists[has] && extraRights(held[has], exists[lacks] ? held[lacks] : undefined);
         if (!rights) continue;
-        const why = [...this.reasons(has, held[has].via, rights), ...changed];
+        const why = [...this.reasons(has, held, rights), ...changed];
         this.changes.push({ ...this.subject(effect, has, held), target: databaseOf(ref), region: ref.region, ...rights, why });
       }
     }
@@ -43,26 +58,28 @@ export class Comparison {
   table(touch: Touch<TableRef>): void {
     const { ref } = touch;
     const pair = new TablePair(this.bothSides((side) => side.table(ref)));
-    const { after } = this.evaluators;
+    const target = tableOf(ref);
     // What the readers left unknown may add a holder. The rest comes with each holder's access.
-    if (touch.everyone && touch.mayWiden && after.estate.unknown.length > 0) after.unknownOn(ref).forEach((unknown) => this.unknown.add(unknown));
+    if (touch.everyone && touch.mayWiden) this.unreadOn(ref).forEach((unknown) => this.unknown.add(unknown));
 
-    for (const held of this.holders(touch, (side) => side.accessTo(ref), (side, who) => side.access(who, ref))) {
+    for (const held of this.holders(touch, (side, who) => side.access(who, ref))) {
       const differences = pair.differences(held);
       for (const [effect, has, lacks] of EFFECTS.filter(([, side]) => pair.exists[side])) {
+        const credentials = credentialsOnlyOn(has, held[has], held[lacks]);
         const add = (rights: Rights, cells?: Cells, isSure = true): void => {
           const subject = this.subject(effect, has, held);
           const why = [
-            ...this.reasons(has, held[has].via, rights, cells), ...pair.circumstances(cells?.columns), ...withholding(held[lacks], rights),
+            ...this.reasons(has, held, rights, cells), ...pair.circumstances(cells?.columns), ...withholding(held[lacks], rights),
+            ...cells && credentials ? [credentials.why] : [],
           ];
-          this.changes.push({ ...subject, certain: isSure && subject.certain, target: tableOf(ref), region: ref.region, ...rights, cells, why });
+          this.changes.push({ ...subject, certain: isSure && subject.certain, target, region: ref.region, ...rights, cells, why });
         };
         // The permissions go with the first change of cells, if there is one.
         let rights = extraRights(held[has], pair.exists[lacks] ? held[lacks] : undefined);
-        for (const difference of differences) {
+        for (const difference of credentials ? pair.differences({ [has]: held[has] }) : differences) {
           const isNoMore = this.isWithin(difference[has], difference[lacks]);
           if (isNoMore) continue;
-          add(rights ?? NO_RIGHTS, pair.cells(difference, has), isNoMore === false);
+          add(rights ?? NO_RIGHTS, pair.cells(difference, has), isNoMore === false && (credentials?.isSure ?? true));
           rights = undefined;
         }
         if (rights) add(rights);
@@ -74,17 +91,29 @@ export class Comparison {
     return { before: ask(this.evaluators.before), after: ask(this.evaluators.after) };
   }
 
-  /** What each principal that may be affected holds on either side. */
-  private holders<A extends Access | DatabaseAccess>(
-    touch: Touch<unknown>, all: (side: Evaluator) => A[], one: (side: Evaluator, who: Who) => A,
-  ): Sides<A>[] {
-    const listed = this.bothSides((side) => new Map((touch.everyone ? all(side) : []).map((access) => [whoKey(access), access])));
-    return [...new Map<string, Who>([...touch.principals, ...listed.before, ...listed.after])].map(([key, { principal, condition }]) => {
-      const [before, after] = (['before', 'after'] as const)
-        .map((side) => listed[side].get(key) ?? one(this.evaluators[side], { principal, condition }));
-      if (touch.mayWiden) after.unknown.forEach((unknown) => this.unknown.add(unknown));
-      return { before, after };
-    });
+  /** Another account can pass on no more than the owner shares, so only the owner's unknowns count. */
+  private unreadOn({ catalog, database, table }: TableRef): Unknown[] {
+    const open = (): string[] => this.evaluators.after.estate.lakes.map(({ account }) => account).filter(hasPlaceholder);
+    return this.unread().on(() => [accountOfCatalog(catalog), ...open()], database, table);
+  }
+
+  /** What each principal that may be affected holds. */
+  private holders<A extends Access | DatabaseAccess>(touch: Touch<DatabaseRef>, ask: (side: Evaluator, who: Who) => A): Held<A>[] {
+    const { before, after } = this.bothSides((side) => (touch.everyone ? side.holdersOf(touch.ref) : { crowds: [], others: [] }));
+    const singles = [...new Map([...touch.principals, ...before.others, ...after.others].map((who) => [whoKey(who), who])).values()];
+    const except = new Set(singles.flatMap(({ principal, condition }) => (condition === undefined ? principal : [])));
+    const held = (who: Who, cohort?: Cohort): Held<A> => {
+      const sides = this.bothSides((side) => ask(side, who));
+      if (touch.mayWiden) sides.after.unknown.forEach((unknown) => this.unknown.add(unknown));
+      return { ...sides, cohort, except };
+    };
+    return [
+      ...singles.map((who) => held(who)),
+      ...this.cohorts().of({ before: before.crowds, after: after.crowds }).flatMap((cohort) => {
+        const principal = cohort.principals.find((one) => !except.has(one));
+        return principal === undefined ? [] : held({ principal }, cohort.principals.length > 1 ? cohort : undefined);
+      }),
+    ];
   }
 
   private isWithin(rows: string | undefined, others: string | undefined): boolean | undefined {
@@ -92,22 +121,26 @@ export class Comparison {
     return getOrCreate(this.implications, keyOf(rows, others), () => ({ holds: implies(rows, others) })).holds;
   }
 
-  private subject(
-    effect: Change['effect'], has: Side, held: Sides<Access | DatabaseAccess>,
-  ): Pick<Change, 'effect' | 'certain' | 'name' | keyof Who> {
+  private subject(effect: Change['effect'], has: Side, held: Held): Pick<Change, 'effect' | 'certain' | 'alike' | keyof Named> {
     const { principal, condition } = held[has];
     const certain = held.before.unknown.length + held.after.unknown.length === 0;
-    return { effect, certain, principal, condition, name: describeWho(this.evaluators[has], held[has]) };
+    const alike = held.cohort && { members: this.named(this.evaluators[has])(held.cohort), except: held.except };
+    return { effect, certain, principal, condition, name: describeWho(this.evaluators[has], held[has]), alike };
   }
 
-  private reasons(side: Side, via: readonly Reason[], { permissions, grantable }: Rights, cells?: Cells): string[] {
+  private reasons(side: Side, held: Held, { permissions, grantable }: Rights, cells?: Cells): string[] {
+    const { via, principal } = held[side];
     const deciding = via.filter(({ kind }) => kind !== 'admin')
       .filter((reason) => permissions.some((permission) => reason.permissions.includes(permission))
       || grantable.some((permission) => reason.grantable.includes(permission))
       || (cells && reason.columns.some((column) => cells.columns.includes(column))));
-    return sortedSet(deciding.map((reason) => `${side === 'after' ? 'by' : 'was by'} the ${describeReason(this.evaluators[side], reason)}`));
+    const placed = (reason: Reason): Reason => (
+      held.cohort?.scattered && reason.grant?.principal === principal ? { ...reason, origin: MANY_PLACES } : reason);
+    return sortedSet(deciding.map((reason) => `${side === 'after' ? 'by' : 'was by'} the ${describeReason(this.evaluators[side], placed(reason))}`));
   }
 }
+
+const MANY_PLACES: Origin = { file: 'declared in many places', how: 'managed' };
 
 type Rights = Pick<Change, 'permissions' | 'grantable'>;
 const NO_RIGHTS: Rights = { permissions: [], grantable: [] };

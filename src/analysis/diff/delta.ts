@@ -69,7 +69,7 @@ export function paired<T>(before: readonly T[], after: readonly T[], key: (item:
 }
 
 function isSameTable(a: Table, b: Table): boolean {
-  return a.view === b.view && (a.link === b.link || keyOf(a.link) === keyOf(b.link))
+  return a.view === b.view && a.location === b.location && (a.link === b.link || keyOf(a.link) === keyOf(b.link))
     && isSameColumns(a.schema?.columns, b.schema?.columns) && isSameColumns(a.schema?.partitionKeys, b.schema?.partitionKeys);
 }
 

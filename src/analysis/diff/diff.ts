@@ -1,4 +1,5 @@
 import { Comparison } from './compare';
+import { doubtfulRegistrations } from './credentials';
 import { deltasOf } from './delta';
 import { legacyGrantsThatStay, removedThoughDeclared, tagValuesInUse } from './hazards';
 import { deployedOver } from './lasting';
@@ -8,11 +9,12 @@ import { changedRights } from './rights';
 import { Touched } from './touched';
 import type { AccessDiff, Change, Sides } from './types';
 import { doubtfulOptOuts, unseenLosses } from './unseen';
-import { keyOf, sortedBy, sortedSet } from '../../model/collections';
+import { groupBy, keyOf, sortedBy, sortedSet } from '../../model/collections';
 import { describeStatement } from '../../model/describe';
 import { targetKey } from '../../model/targets';
 import type { Declared, Origin, Unknown } from '../estate';
 import { evaluate } from '../evaluate/evaluator';
+import { distinctUnknowns } from '../evaluate/unknowns';
 import type { SourcedEstate } from '../read';
 import { providerRoles, resourceFinder } from '../resources';
 
@@ -33,32 +35,33 @@ export function diffEstates(declaredBefore: SourcedEstate, after: SourcedEstate)
   const isUndone = ({ statement, origin }: Declared): boolean => (
     !isRetained(origin) && !(statement.kind === 'grant' && newRoles.has(statement.principal)));
   const comparison = new Comparison(evaluators);
-  const hazards = deltas.flatMap((delta) => {
-    const touched = new Touched(delta, evaluators);
+  // Edits in the owner's account and in a recipient's may touch the same table.
+  const hazards = [...groupBy(deltas, (delta) => delta.after.region)].flatMap(([region, inRegion]) => {
+    const touched = new Touched(region, inRegion, evaluators);
     touched.databases.forEach((touch) => comparison.database(touch));
     touched.tables.forEach((touch) => comparison.table(touch));
-    return [
+    return inRegion.flatMap((delta) => [
       ...midwayAccess(delta, touched, evaluators),
       ...tagValuesInUse(delta, after.lakes),
       ...removedThoughDeclared(delta, isUndone),
       ...legacyGrantsThatStay(delta),
-    ];
+    ]);
   });
 
-  const optOuts = deltas.flatMap((delta) => doubtfulOptOuts(delta, evaluators.after));
+  const doubts = deltas.flatMap((delta) => [...doubtfulOptOuts(delta, evaluators.after), ...doubtfulRegistrations(delta, evaluators)]);
+  const losses = deltas.flatMap((delta) => unseenLosses(delta, earlier));
   const rights = deltas.flatMap((delta, i) => changedRights(delta, deployed[i].lake, evaluators));
   const providers = new Set(rights.length > 0 ? [before, after].flatMap(providerRoles) : []);
   const isPlumbing = ({ principal, target }: Change): boolean => providers.has(principal) && target.kind === 'catalog';
-  // Edits in the owner's account and in a recipient's may touch the same table.
-  const distinct = new Map(comparison.changes.map((change) => [changeKey(change), change])).values();
   return {
-    changes: sortedBy([...distinct, ...rights.filter((right) => !isPlumbing(right))], changeKey),
+    changes: sortedBy([...comparison.changes, ...rights.filter((right) => !isPlumbing(right))], changeKey),
     hazards: sortedBy(hazards, ({ opens, message }) => keyOf(!opens, message)),
-    unknown: [...new Set([...changedUnknowns({ before, after }), ...comparison.unknown, ...optOuts])],
+    unknown: distinctUnknowns([...changedUnknowns({ before, after }), ...comparison.unknown, ...doubts]),
+    mayNarrow: losses.length > 0 || undefined,
     notes: sortedSet([
       ...[...renames].map(([old, now]) => `${old} is taken to be ${now} under a new id. CloudFormation replaces it, so its ARN changes.`),
       ...deployed.flatMap(({ kept }) => kept).map(({ statement }) => `No longer declared, but still in force: ${describeStatement(statement)}.`),
-      ...deltas.flatMap((delta) => unseenLosses(delta, earlier)),
+      ...losses,
       ...rights.filter(isPlumbing).map(({ name, effect }) => (
         `${name}, the role that deploys managed statements, ${effect === 'gain' ? 'becomes' : 'is no longer'} an admin.`)),
     ]),

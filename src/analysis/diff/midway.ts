@@ -1,29 +1,18 @@
-import { statementsOf } from './delta';
 import type { Delta } from './delta';
-import { passageOf, replacedAssociations } from './passage';
-import type { Passage, TagValues } from './passage';
+import { midwayWrites } from './midway-writes';
+import { retaggedTables } from './passage';
+import type { Passage, RetaggedTable } from './passage';
+import { canMatch, tagGrants } from './tag-grants';
+import type { TagGrant } from './tag-grants';
 import type { Touched } from './touched';
 import type { Hazard, Sides } from './types';
 import { getOrCreate, groupBy, keyOf, sortedSet } from '../../model/collections';
 import { describeExpression } from '../../model/describe';
 import { shortList } from '../../model/near-miss';
-import { ofKind } from '../../model/statements';
-import { accountOfCatalog, ANY_VALUE } from '../../model/targets';
-import type { TagExpression } from '../../model/targets';
-import type { Lake, Origin } from '../estate';
-import { once } from '../evaluate/memo';
 import { ALL_ROWS, rowsOf } from '../evaluate/rows';
-import { OTHER } from '../evaluate/types';
-import type { Access, Evaluator } from '../evaluate/types';
+import type { Evaluator } from '../evaluate/types';
 import { describeWho, tableName } from '../explain/wording';
 import { describeOrigin, resourceKey } from '../origin';
-
-/** A grant that reads by tag. */
-interface TagGrant {
-  readonly principal: string;
-  readonly expression: TagExpression;
-  readonly origin: Origin;
-}
 
 interface Reader extends TagGrant {
   readonly declared: 'before' | 'after' | 'both';
@@ -35,43 +24,39 @@ interface Exposure {
   readonly columns: string[];
 }
 
-/** Tag grants that match a column only at some moment during the deploy. */
-export function midwayAccess(delta: Delta, touched: Touched, evaluators: Sides<Evaluator>): Hazard[] {
-  const grants = once(() => ({ before: tagGrants(delta.before), after: tagGrants(delta.after) }));
-  const replaced = replacedAssociations(delta);
-  const readers = new Map<string, Reader[]>();
-  const exposures = new Map<string, Exposure>();
+/** A hazard that reaches more columns than this says so, and does not count them. */
+const MOST_COLUMNS = 200;
 
-  for (const { ref } of touched.tables.values()) {
-    const tables = { before: evaluators.before.table(ref), after: evaluators.after.table(ref) };
-    if (ref.table === OTHER || (tables.before.origin && !tables.after.origin)) continue;
-    const held = new Map<string, Access[]>();
-    for (const column of tables.after.columns) {
-      const passage = passageOf(tables, column, replaced);
-      if (!passage) continue;
-      for (const reader of getOrCreate(readers, keyOf(passage), () => midwayReaders(grants(), passage))) {
-        const { principal } = reader;
-        const [before, after] = getOrCreate(held, principal, () => [evaluators.before, evaluators.after].map((side) => side.access(principal, ref)));
-        if (rowsOf(after, column) === ALL_ROWS || (!passage.isNew && rowsOf(before, column) === ALL_ROWS)) continue;
-        const cause = causeOf(reader, passage);
-        getOrCreate(exposures, keyOf(reader, cause), () => ({ reader, cause, columns: [] })).columns.push(`${tableName(ref)}.${column}`);
+/** Tag grants that match a column, or for a writer a whole table, only at some moment during the deploy. */
+export function midwayAccess(delta: Delta, touched: Touched, evaluators: Sides<Evaluator>): Hazard[] {
+  const tables = retaggedTables(delta, touched, evaluators);
+  if (tables.length === 0) return [];
+  const grants = { before: tagGrants(delta.before), after: tagGrants(delta.after) };
+  return [...midwayReads(tables, grants, evaluators), ...midwayWrites(tables, grants, evaluators)];
+}
+
+function midwayReads(tables: readonly RetaggedTable[], grants: Sides<readonly TagGrant[]>, evaluators: Sides<Evaluator>): Hazard[] {
+  const reads = ({ permissions }: TagGrant): boolean => permissions.includes('SELECT');
+  const readers = { before: grants.before.filter(reads), after: grants.after.filter(reads) };
+  const moving = tables.flatMap(({ ref, parts }) => parts.flatMap(({ columns, passage }) => (passage ? { ref, columns, passage } : [])));
+  const exposures = new Map<string, Exposure>();
+  for (const places of groupBy(moving, ({ passage }) => keyOf(passage)).values()) {
+    const [{ passage }] = places;
+    for (const reader of midwayReaders(readers, passage)) {
+      const cause = causeOf(reader, passage);
+      const exposed = getOrCreate(exposures, keyOf(reader, cause), () => ({ reader, cause, columns: [] })).columns;
+      for (const { ref, columns } of places) {
+        if (exposed.length > MOST_COLUMNS) break;
+        const [before, after] = [evaluators.before, evaluators.after].map((side) => side.access(reader.principal, ref));
+        const readsAnyway = (column: string): boolean => (
+          rowsOf(after, column) === ALL_ROWS || (!passage.isNew && rowsOf(before, column) === ALL_ROWS));
+        exposed.push(...columns.filter((column) => !readsAnyway(column)).map((column) => `${tableName(ref)}.${column}`));
       }
     }
   }
-  const alike = groupBy(exposures.values(), ({ reader, cause, columns }) => keyOf(reader.expression, cause, columns));
+  const found = [...exposures.values()].filter(({ columns }) => columns.length > 0);
+  const alike = groupBy(found, ({ reader, cause, columns }) => keyOf(reader.expression, cause, columns));
   return [...alike.values()].map((group) => hazardOf(group, evaluators));
-}
-
-/** Grants in a recipient's account are left out: the owner's grant caps them, and is judged itself. */
-function tagGrants(lake: Lake): TagGrant[] {
-  const saved = new Map(ofKind(statementsOf(lake.statements), 'expression').map(({ name, expression }) => [name, expression]));
-  return lake.statements.flatMap(({ statement, origin }) => {
-    if (statement.kind !== 'grant' || statement.target.kind !== 'tagPolicy') return [];
-    const { principal, target, permissions } = statement;
-    const expression = 'name' in target ? saved.get(target.name) : target.expression;
-    const reads = target.resourceType === 'TABLE' && (permissions.includes('SELECT') || permissions.includes('ALL'));
-    return expression && reads && accountOfCatalog(target.catalog) === lake.account ? { principal, expression, origin } : [];
-  });
 }
 
 function midwayReaders(grants: Sides<readonly TagGrant[]>, passage: Passage): Reader[] {
@@ -80,11 +65,6 @@ function midwayReaders(grants: Sides<readonly TagGrant[]>, passage: Passage): Re
   return [...new Map([...before, ...after])]
     .map(([key, grant]): Reader => ({ ...grant, declared: !after.has(key) ? 'before' : before.has(key) ? 'both' : 'after' }))
     .filter((reader) => meetsOnlyMidway(reader, passage));
-}
-
-function canMatch(expression: TagExpression, tags: TagValues): boolean {
-  return expression.every((condition) => tags.some(([key, values]) => (
-    key === condition.key && values.some((value) => condition.values.includes(value) || condition.values.includes(ANY_VALUE)))));
 }
 
 function meetsOnlyMidway({ expression, declared, origin }: Reader, { before, after, orderedBy, isNew }: Passage): boolean {
@@ -109,7 +89,8 @@ function causeOf({ declared }: Reader, { isNew, lapses }: Passage): string {
 function hazardOf(alike: readonly Exposure[], evaluators: Sides<Evaluator>): Hazard {
   const [{ reader: { expression, origin }, cause, columns }] = alike;
   const names = sortedSet(alike.map(({ reader }) => describeWho(reader.declared === 'before' ? evaluators.before : evaluators.after, reader)));
-  const message = `During the deploy, ${shortList(names)} may read ${shortList(columns)} by the grant on ${describeExpression(expression)} `
+  const listed = columns.length > MOST_COLUMNS ? shortList(columns).replace(/ \d+ more$/, ' many more') : shortList(columns);
+  const message = `During the deploy, ${shortList(names)} may read ${listed} by the grant on ${describeExpression(expression)} `
     + `(${describeOrigin(origin)}). ${cause}`;
   return { kind: 'midwayAccess', opens: true, origin, message };
 }

@@ -71,6 +71,7 @@ function asGrants(statement: Statement, account: string): GrantStatement[] {
     ...onCatalog('DATA_LAKE_ADMIN', statement.admins),
     ...onCatalog('READ_ONLY_ADMIN', statement.readOnlyAdmins),
     ...onCatalog('EXTERNAL_DATA_FILTERING', statement.externalFilteringAccounts),
+    ...onCatalog('ALLOW_EXTERNAL_DATA_FILTERING', statement.switches?.includes('externalDataFiltering') ? [account] : []),
     ...onCatalog('FULL_TABLE_EXTERNAL_DATA_ACCESS', statement.switches?.includes('fullTableExternalDataAccess') ? [account] : []),
   ];
 }

@@ -1,5 +1,6 @@
+import { Roster } from './alike';
 import type { Cells, Change } from './types';
-import { groupBy, keyOf, sortedSet } from '../../model/collections';
+import { groupBy, keyOf } from '../../model/collections';
 import { describeTarget } from '../../model/describe';
 import { shortList } from '../../model/near-miss';
 import { accountOfCatalog } from '../../model/targets';
@@ -25,24 +26,32 @@ export function byImportance(changes: readonly Change[]): Change[] {
 
 export function groupChanges(changes: readonly Change[]): ChangeGroup[] {
   const severalLakes = new Set(changes.map(lakeOf)).size > 1;
-  const singles = byImportance(changes).map((change) => ({
-    effect: change.effect,
-    certain: change.certain,
-    principals: [change.name],
-    resources: [describeResource(change) + (severalLakes ? ` (${lakeOf(change)})` : '')],
-    what: describeChange(change),
-    why: change.why,
-  }));
-  return merged(merged(singles, ({ resources }) => resources), ({ principals }) => principals);
+  const resourceOf = (change: Change): string => describeResource(change) + (severalLakes ? ` (${lakeOf(change)})` : '');
+  const kindOf = (change: Change): string => keyOf(change.effect, change.certain, describeChange(change));
+  const roster = new Roster(changes);
+
+  const onOneResource = groupBy(byImportance(changes), (change) => kindOf(change) + resourceOf(change));
+  const forSamePrincipals = groupBy(onOneResource.values(), (alike) => kindOf(alike[0]) + roster.setOf(alike).toString(32));
+  return Array.from(forSamePrincipals.values(), (byResource) => {
+    const [[first]] = byResource;
+    return {
+      effect: first.effect,
+      certain: first.certain,
+      // Thousands of groups may each have thousands, and few of them are shown.
+      get principals() {
+        return roster.namesIn(roster.setOf(byResource[0]));
+      },
+      resources: byResource.map(([change]) => resourceOf(change)),
+      what: describeChange(first),
+      why: [...new Set(byResource.flat().flatMap(({ why }) => why))],
+    };
+  });
 }
 
-function merged(groups: readonly ChangeGroup[], shared: (group: ChangeGroup) => unknown): ChangeGroup[] {
-  return [...groupBy(groups, (group) => keyOf(group.effect, group.certain, group.what, shared(group))).values()].map((alike) => ({
-    ...alike[0],
-    principals: sortedSet(alike.flatMap(({ principals }) => principals)),
-    resources: [...new Set(alike.flatMap(({ resources }) => resources))],
-    why: [...new Set(alike.flatMap(({ why }) => why))],
-  }));
+/** How many principals have any of the changes. */
+export function countPrincipals(changes: readonly Change[]): number {
+  const roster = new Roster(changes);
+  return roster.namesIn(roster.setOf(changes)).length;
 }
 
 function lakeOf({ target, region }: Change): string {

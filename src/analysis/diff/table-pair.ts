@@ -27,8 +27,10 @@ export class TablePair {
     this.present = { before: this.presentOn('before'), after: this.presentOn('after') };
   }
 
-  differences(held: Sides<Access>): Difference[] {
-    const rows = (side: Side, column: string): string | undefined => (this.present[side].has(column) ? rowsOf(held[side], column) : undefined);
+  /** A side that is left out reads nothing. */
+  differences(held: Partial<Sides<Access>>): Difference[] {
+    const rows = (side: Side, column: string): string | undefined => (
+      held[side] && this.present[side].has(column) ? rowsOf(held[side], column) : undefined);
     const differing = this.columns.map((column) => ({ column, before: rows('before', column), after: rows('after', column) }))
       .filter(({ before, after }) => before !== after);
     return [...groupBy(differing, ({ before, after }) => keyOf(before, after)).values()]

@@ -1,9 +1,11 @@
+import { overlap } from './credentials';
 import { paired, statementsOf } from './delta';
 import type { Delta } from './delta';
 import { changesDefaults } from './lasting';
 import type { Sides } from './types';
-import { getOrCreate, keyOf } from '../../model/collections';
+import { getOrCreate, groupBy, keyOf } from '../../model/collections';
 import { isWholeAccount, parsePrincipal } from '../../model/principals';
+import { ofKind } from '../../model/statements';
 import type { Statement } from '../../model/statements';
 import { matchesExpression } from '../../model/targets';
 import type { DatabaseRef, TableRef, TagPolicyTarget, Target } from '../../model/targets';
@@ -13,44 +15,56 @@ import type { Evaluator, Who } from '../evaluate/types';
 /** A database or table on which someone's access may differ. */
 export interface Touch<Ref> {
   readonly ref: Ref & { readonly region: string };
-  /** Whether anyone's may. Otherwise only that of `principals`. */
+  /** Whether that of anyone who holds something there may, besides that of `principals`. */
   everyone: boolean;
-  readonly principals: Map<string, Who>;
+  readonly principals: Who[];
   /** False while only statements that cannot add access touch it. */
   mayWiden: boolean;
 }
 
 interface Cause {
-  readonly who?: Who;
+  /** Absent for everyone. */
+  readonly who?: readonly Who[];
   readonly mayWiden: boolean;
 }
 
 const ANYTHING: Cause = { mayWiden: true };
 
-/** All that the differences in one lake can touch. Nothing else is evaluated. */
+/** Of more principals than this, it is quicker to compare everyone, in cohorts. */
+const FEW_PRINCIPALS = 10;
+
+/** All that the differences in the lakes of one Region can touch. Nothing else is evaluated. */
 export class Touched {
   readonly tables = new Map<string, Touch<TableRef>>();
   readonly databases = new Map<string, Touch<DatabaseRef>>();
-  private readonly region: string;
   private readonly sides: readonly Evaluator[];
 
-  constructor(private readonly delta: Delta, evaluators: Sides<Evaluator>) {
-    this.region = delta.after.region;
+  constructor(private readonly region: string, deltas: readonly Delta[], evaluators: Sides<Evaluator>) {
     this.sides = [evaluators.before, evaluators.after];
-    for (const { statement } of delta.removed) this.byStatement(statement, false);
-    for (const { statement } of delta.added) this.byStatement(statement, true);
-    for (const { before, after } of delta.databases) this.wholeDatabase((before ?? after)!, ANYTHING);
-    for (const { before, after } of delta.tables) this.table((before ?? after)!, { mayWiden: after !== undefined });
-    if (changesDefaults(delta)) this.wholeLake(ANYTHING);
-    this.byAttributes();
+    for (const delta of deltas) {
+      this.byStatements(statementsOf(delta.removed), delta.after.account, false);
+      this.byStatements(statementsOf(delta.added), delta.after.account, true);
+      for (const { before, after } of delta.databases) this.wholeDatabase((before ?? after)!, ANYTHING);
+      for (const { before, after } of delta.tables) this.table((before ?? after)!, { mayWiden: after !== undefined });
+      if (changesDefaults(delta)) this.wholeLake(ANYTHING);
+      this.byLocations(delta);
+      this.byAttributes(delta);
+    }
   }
 
-  private byStatement(statement: Statement, isAdded: boolean): void {
-    const catalog = this.delta.after.account;
+  private byStatements(statements: readonly Statement[], catalog: string, isAdded: boolean): void {
+    const personal = statements.filter((statement) => 'principal' in statement);
+    for (const alike of groupBy(personal, ({ kind, target }) => keyOf(kind, target)).values()) {
+      const [{ kind, target }] = alike;
+      const cause = { who: alike.length > FEW_PRINCIPALS ? undefined : alike, mayWiden: isAdded || kind === 'optIn' };
+      if (kind === 'grant') this.target(target, cause);
+      else this.optInTarget(target, cause);
+    }
+    for (const statement of statements) this.byStatement(statement, catalog, isAdded);
+  }
+
+  private byStatement(statement: Statement, catalog: string, isAdded: boolean): void {
     switch (statement.kind) {
-      case 'grant': return this.target(statement.target, { who: statement, mayWiden: isAdded });
-      case 'optIn': return this.optInTarget(statement.target, { who: statement, mayWiden: true });
-      case 'optOut': return this.optInTarget(statement.target, { who: statement, mayWiden: isAdded });
       case 'filter': return this.table(statement, ANYTHING);
       case 'assignment':
       case 'enforcement': {
@@ -66,17 +80,24 @@ export class Touched {
     }
   }
 
+  private byLocations({ removed, added, after }: Delta): void {
+    const paths = ofKind(statementsOf([...removed, ...added]), 'location').map(({ arn }) => arn);
+    for (const table of paths.length > 0 ? after.tables : []) {
+      const { location } = table;
+      if (location !== undefined && paths.some((path) => overlap(location, path))) this.table(table, ANYTHING);
+    }
+  }
+
   /** A role's tags decide which conditions it meets, in whichever account they are granted. */
-  private byAttributes(): void {
+  private byAttributes(delta: Delta): void {
     const conditional = this.sides.flatMap((side) => side.estate.lakes).filter((lake) => lake.region === this.region)
       .flatMap((lake) => statementsOf(lake.statements.filter(({ statement }) => 'condition' in statement)))
       .flatMap((statement) => (statement.kind === 'grant' || statement.kind === 'optIn' ? statement.target : []));
     if (conditional.length === 0) return;
-    const retagged = paired(this.delta.before.identities, this.delta.after.identities, ({ principal }) => principal)
-      .filter(({ before, after }) => keyOf([...before?.tags ?? []].sort()) !== keyOf([...after?.tags ?? []].sort()));
-    for (const { before, after } of retagged) {
-      for (const target of conditional) this.target(target, { who: { principal: (before ?? after)!.principal }, mayWiden: true });
-    }
+    const who = paired(delta.before.identities, delta.after.identities, ({ principal }) => principal)
+      .filter(({ before, after }) => keyOf([...before?.tags ?? []].sort()) !== keyOf([...after?.tags ?? []].sort()))
+      .map(({ before, after }) => ({ principal: (before ?? after)!.principal }));
+    for (const target of who.length > 0 ? conditional : []) this.target(target, { who, mayWiden: true });
   }
 
   private optInTarget(target: Target | undefined, cause: Cause): void {
@@ -124,10 +145,10 @@ export class Touched {
 }
 
 function touch<Ref>(touches: Map<string, Touch<Ref>>, ref: Touch<Ref>['ref'], { who, mayWiden }: Cause): void {
-  const entry = getOrCreate(touches, keyOf(ref), () => ({ ref, everyone: false, principals: new Map(), mayWiden: false }));
+  const entry = getOrCreate(touches, keyOf(ref), () => ({ ref, everyone: false, principals: [], mayWiden: false }));
   entry.mayWiden ||= mayWiden;
-  entry.everyone ||= who === undefined || isGroup(who.principal);
-  if (who) entry.principals.set(whoKey(who), { principal: who.principal, condition: who.condition });
+  entry.everyone ||= who === undefined || who.some(({ principal }) => isGroup(principal));
+  for (const one of who ?? []) entry.principals.push(one);
 }
 
 export function whoKey({ principal, condition }: Who): string {

@@ -9,13 +9,18 @@ export interface Sides<T> {
 
 export type Side = keyof Sides<unknown>;
 
-/** Something that one principal gains or loses on one resource. */
-export interface Change extends Who {
+export interface Named extends Who {
+  /** The principal's short name. */
+  readonly name: string;
+}
+
+/** Something that a principal gains or loses on one resource. */
+export interface Change extends Named {
+  /** All who have this same change, where they are several. `eachChange` lists them one by one. */
+  readonly alike?: { readonly members: readonly Named[]; readonly except: ReadonlySet<string> };
   readonly effect: 'gain' | 'loss';
   /** False when it rests on something unknown, or on row filters that could not be compared. */
   readonly certain: boolean;
-  /** The principal's short name. */
-  readonly name: string;
   /** A table named OTHER stands for tomorrow's tables. */
   readonly target: Target;
   readonly region: string;
@@ -51,6 +56,8 @@ export interface AccessDiff {
   readonly hazards: readonly Hazard[];
   /** What may hide a gain. */
   readonly unknown: readonly Unknown[];
+  /** Whether principals that the sources do not show may lose access. A note says where. */
+  readonly mayNarrow?: true;
   /** What was not counted as a change, and why, as sentences. */
   readonly notes: readonly string[];
 }

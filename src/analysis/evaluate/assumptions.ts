@@ -1,3 +1,4 @@
+import { isTakenForMember } from './holdings';
 import type { Holdings } from './holdings';
 import type { ResolvedTable } from './resources';
 import { sortedSet } from '../../model/collections';
@@ -24,7 +25,8 @@ export function assumptionsAbout(tables: readonly ResolvedTable[], estate: Estat
       + 'By default it holds ALL, and then grants restrict nobody. Enforce the database, or add a snapshot, to be sure.');
   }
   const organizations = sortedSet(holdings.organizationsOn({ scopes }));
-  const members = sortedSet(owners.flatMap((owner) => Array.from(owner.recipients, (lake) => lake.account)));
+  const members = sortedSet(owners.flatMap((owner) => [...owner.recipients].filter((lake) => isTakenForMember(lake, owner)))
+    .map((lake) => lake.account));
   if (organizations.length > 0 && members.length > 0) {
     sentences.push(`What is shared with ${shortList(organizations)} reaches ${shortList(members)}.`);
   }

@@ -3,7 +3,7 @@ import { Directory, isUnlistedGroup } from './directory';
 import { Holdings } from './holdings';
 import type { Holding } from './holdings';
 import { accountsOf, databasesOf, Inventory } from './inventory';
-import type { Owner, Placed } from './inventory';
+import type { Owner, Placed, Scope } from './inventory';
 import { once, oncePer } from './memo';
 import { OptIns } from './opt-ins';
 import { Resources } from './resources';
@@ -12,7 +12,7 @@ import { databaseSubject, tableSubject } from './securables';
 import type { Subject } from './securables';
 import { SelfGrants } from './self-grants';
 import { isInCatalog, matchesTable, TagPolicies } from './tag-policies';
-import type { Access, DatabaseAccess, Evaluator, GovernedDatabase, GovernedTable, InRegion, SelfGrant, Tags, Who } from './types';
+import type { Access, DatabaseAccess, Evaluator, GovernedDatabase, GovernedTable, Holders, InRegion, SelfGrant, Tags, Who } from './types';
 import { tableAccess, unitedPermissions } from './union';
 import { distinctUnknowns, touches, Unknowns } from './unknowns';
 import { sortedBy } from '../../model/collections';
@@ -143,6 +143,19 @@ class LazyEvaluator implements Evaluator {
     return this.candidates(this.databaseSubject(ref), [this.database(ref).tags]).map((who) => this.databaseAccess(who, ref)).filter(isWorthListing);
   }
 
+  public holdersOf(ref: InRegion<TableRef | DatabaseRef>): Holders {
+    const table = 'table' in ref ? this.table(ref) : undefined;
+    const on = table ? this.subject(table) : this.databaseSubject(ref);
+    const database = table?.entry.database ?? this.resources.databaseEntry(ref);
+    const tagSets = table ? [table.tags, ...table.columnTags.values()] : [this.database(ref).tags];
+    const grants = [table ? allTablesGrants(database) : database.grants, catalogGrants(on.owner), ...this.policies.grantsMatching(on.owner, tagSets)];
+    const optedIn = table?.entry.optIns.map(({ statement: { principal } }) => ({ principal })) ?? [];
+    return {
+      crowds: [...grants, database.optIns, on.owner.optIns].filter((crowd) => crowd.length > 0),
+      others: [...this.reachedBy(on, [...table?.entry.grants ?? [], ...grants.flatMap(conditionalGrants)]), ...optedIn],
+    };
+  }
+
   public selfGrants(ref: InRegion<TableRef>, only?: string): SelfGrant[] {
     const table = this.table(ref);
     const matched = (name: string): boolean => {
@@ -188,10 +201,15 @@ class LazyEvaluator implements Evaluator {
   /** Everyone who may hold something on a table or database in their own name, sorted. */
   private candidates(on: Subject, tagSets: readonly Tags[]): Who[] {
     const named = on.scopes.flatMap((scope) => (scope === on.owner ? catalogGrants(on.owner) : scope.grants));
+    return this.reachedBy(on, [named, ...this.policies.grantsMatching(on.owner, tagSets)].flat());
+  }
+
+  /** The holders of these grants, and whoever needs none of their own. */
+  private reachedBy(on: Subject, grants: readonly Placed[]): Who[] {
     const found = new Map<string, Who>();
     const add = (principal: string, condition?: string): unknown => (
       found.set(`${principal}\0${condition ?? ''}`, condition === undefined ? { principal } : { principal, condition }));
-    for (const grant of [...named, ...this.policies.grantsMatching(on.owner, tagSets)]) {
+    for (const grant of grants) {
       if (!on.reach(grant)) continue;
       const { principal, condition } = grant.statement;
       add(principal, this.directory.member(principal).kind === 'allInAccount' ? condition : undefined);
@@ -204,6 +222,8 @@ class LazyEvaluator implements Evaluator {
 }
 
 const catalogGrants = oncePer((owner: Owner): Placed[] => owner.grants.filter(({ statement }) => statement.target.kind === 'catalog'));
+const allTablesGrants = oncePer((database: Scope): Placed[] => database.grants.filter(({ statement }) => statement.target.kind === 'allTables'));
+const conditionalGrants = oncePer((grants: Placed[]): Placed[] => grants.filter(({ statement }) => statement.condition !== undefined));
 
 function asWho(who: string | Who): Who {
   if (typeof who === 'string') return { principal: who };

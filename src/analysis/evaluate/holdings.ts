@@ -93,9 +93,13 @@ export class Holdings {
     }
   }
 
-  /** An account that uses the owner's data is taken to be in the organizations that the owner shares it with. */
   private sharesTo(lake: Lake, on: Securable): (Reason | Unknown)[] {
-    return ownersGrants(on, [lake.account, ...(on.owner.recipients.has(lake) ? this.organizationsOn(on) : [])]);
+    if (isTakenForMember(lake, on.owner)) return ownersGrants(on, [lake.account, ...this.organizationsOn(on)]);
+    const direct = ownersGrants(on, [lake.account]);
+    const further = ownersGrants(on, on.owner.recipients.has(lake) ? this.organizationsOn(on) : [])
+      .filter((share) => !isReason(share) || !direct.some((held) => isReason(held) && includes(held, share)));
+    return [...direct, ...further.map((share) => (
+      { reason: `Whether account ${lake.account} is in ${granteeOf(share)} is not known.`, origin: share.origin, principal: granteeOf(share) }))];
   }
 
   /** A recipient's admins hold what it received. Without the recipient among the sources, any of its principals may. */
@@ -134,6 +138,14 @@ export class Holdings {
     const origin = lake && (this.directory.admins(lake).get(principal) ?? this.directory.readOnlyAdmins(lake).get(principal));
     if (origin) holding.via.push({ ...IMPLICIT, kind: 'admin', origin, permissions: ['DESCRIBE'] });
   }
+}
+
+const granteesOf = oncePer(({ lake }: Owner) => new Set(
+  lake?.statements.flatMap(({ statement }) => (statement.kind === 'grant' ? statement.principal : []))));
+
+/** An account that uses the owner's data, though nothing is shared with it by its id, must be in an organization that it is shared with. */
+export function isTakenForMember(lake: Lake, owner: Owner): boolean {
+  return owner.recipients.has(lake) && !granteesOf(owner).has(lake.account);
 }
 
 function granteeOf(reach: Reason | Unknown): string | undefined {

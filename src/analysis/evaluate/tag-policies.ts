@@ -67,8 +67,8 @@ export class TagPolicies {
     return 'name' in target ? this.saved(owner).get(target.name) : target.expression;
   }
 
-  /** The tag grants, on tables or on databases, that match one of these sets of tags, or may. */
-  public grantsMatching(owner: Owner, tagSets: readonly Tags[]): Placed[] {
+  /** The tag grants, on tables or on databases, that match one of these sets of tags, or may: a list for each expression. */
+  public grantsMatching(owner: Owner, tagSets: readonly Tags[]): Placed[][] {
     const { byTag, unresolved } = this.policies(owner);
     const matched = new Set<Placed[]>([unresolved]);
     for (const tags of tagSets) {
@@ -78,7 +78,7 @@ export class TagPolicies {
         }
       }
     }
-    return [...matched].flat();
+    return [...matched];
   }
 
   /** The tables in which a policy reaches a column, or may. */

@@ -1,4 +1,4 @@
-import type { FilterStatement, GrantStatement, LocationStatement } from '../../model/statements';
+import type { FilterStatement, GrantStatement, LocationStatement, OptInStatement } from '../../model/statements';
 import type { DatabaseRef, TableRef, TagExpression, TagPolicyTarget, Target } from '../../model/targets';
 import type { Declared, Estate, Identity, Lake, LinkTarget, Origin, Unknown } from '../estate';
 
@@ -133,6 +133,16 @@ export interface SelfGrant {
   readonly origin: Origin;
 }
 
+/** Grants or opt-ins that reach many tables or databases, such as those by one expression. It is the same list for each of these. */
+export type Crowd = readonly (Declared<GrantStatement | OptInStatement> & { readonly lake: Lake })[];
+
+/** Who may hold something on a table or database. Finding them takes no time that grows with the crowds. */
+export interface Holders {
+  readonly crowds: readonly Crowd[];
+  /** Those whom a table's own statements, a condition, a share or IAM may give something. */
+  readonly others: readonly Who[];
+}
+
 /** Answers questions about one estate. Each answer is worked out when it is asked for. Names must be folded. */
 export interface Evaluator {
   readonly estate: Estate;
@@ -172,6 +182,7 @@ export interface Evaluator {
   accessOf(who: string | Who): Access[];
   databaseAccess(who: string | Who, database: InRegion<DatabaseRef>): DatabaseAccess;
   accessToDatabase(database: InRegion<DatabaseRef>): DatabaseAccess[];
+  holdersOf(ref: InRegion<TableRef | DatabaseRef>): Holders;
   /** Who can grant itself access to a table, or only whether one principal can. */
   selfGrants(table: InRegion<TableRef>, principal?: string): SelfGrant[];
 

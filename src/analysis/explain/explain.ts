@@ -12,7 +12,7 @@ import type { TableRef } from '../../model/targets';
 import type { Unknown } from '../estate';
 import { ALL_ROWS, rowsOf, standIns } from '../evaluate/rows';
 import { OTHER } from '../evaluate/types';
-import type { Access, Evaluator, GovernedTable, InRegion, Reason } from '../evaluate/types';
+import type { Access, Evaluator, GovernedTable, InRegion, Reason, Who } from '../evaluate/types';
 import { describeOrigin } from '../origin';
 
 export interface Answer {
@@ -39,19 +39,14 @@ export interface Explanation extends Answer {
 const MOST_MISSES = 3;
 
 /** Why a principal can read a table or one of its columns, or why not. Neither has to exist yet. */
-export function explain(evaluator: Evaluator, principal: string, ref: InRegion<TableRef>, column?: string): Explanation {
+export function explain(evaluator: Evaluator, asking: string | Who, ref: InRegion<TableRef>, column?: string): Explanation {
   const asked = evaluator.table(ref);
-  const access = evaluator.access(principal, evaluator.follow(asked));
-  const { table } = access;
+  const access = evaluator.access(asking, evaluator.follow(asked));
+  const { table, principal } = access;
   const who = describeWho(evaluator, access);
   const granted = column === undefined ? access.columns.size > 0 : rowsOf(access, column) !== undefined;
   const obstacles = obstaclesTo(evaluator, access, asked);
-  // Who cannot get at the files reads nothing, whether or not the table is open to IAM.
-  const isShutOut = evaluator.identity(principal)?.complete && obstacles.some(({ kind }) => kind === 'optIn');
-  const unknown = [
-    ...access.unknown.filter((one) => !(isShutOut && one.principal === IAM_ALLOWED_PRINCIPALS)),
-    ...(granted && table.view === 'athena' ? [baseTablesOf(table)] : []),
-  ];
+  const unknown = doubtsAbout(evaluator, access, obstacles, granted);
   const verdict = unknown.length > 0 ? 'unknown' : granted && obstacles.length === 0 ? 'yes' : 'no';
 
   const hidden = column === undefined ? table.columns.filter((one) => !access.columns.has(one)) : granted ? [] : [column];
@@ -72,6 +67,16 @@ export function explain(evaluator: Evaluator, principal: string, ref: InRegion<T
   const headline = headlineOf(who, verdict, access, asked, column);
   const text = explanationText({ headline, reasons, fixes, unknown });
   return { verdict, granted, access, headline, reasons: reasons.map((reason) => reason.replaceAll('\n', ' ')), obstacles, fixes, unknown, text };
+}
+
+/** What keeps the answer from being a yes or a no. */
+export function doubtsAbout(evaluator: Evaluator, access: Access, obstacles: readonly Obstacle[], granted: boolean): Unknown[] {
+  // Who cannot get at the files reads nothing, whether or not the table is open to IAM.
+  const isShutOut = evaluator.identity(access.principal)?.complete && obstacles.some(({ kind }) => kind === 'optIn');
+  return [
+    ...access.unknown.filter((one) => !(isShutOut && one.principal === IAM_ALLOWED_PRINCIPALS)),
+    ...(granted && access.table.view === 'athena' ? [baseTablesOf(access.table)] : []),
+  ];
 }
 
 /** What follows the headline. */

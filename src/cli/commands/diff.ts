@@ -9,7 +9,7 @@ import { readBeforeAndAfter, SOURCE_OPTIONS } from '../sources';
 const FAILS_ON = new Map<string, (result: AccessDiff) => boolean>([
   ['widening', widens],
   ['hazard', (result) => widens(result) || result.hazards.length > 0],
-  ['change', (result) => widens(result) || result.hazards.length > 0 || result.changes.length > 0],
+  ['change', (result) => widens(result) || result.hazards.length > 0 || result.changes.length > 0 || result.mayNarrow === true],
 ]);
 
 export const diff: Command = {

@@ -3,8 +3,9 @@ import { jsonDocument } from './json';
 import { formatTable } from './table';
 import { markdownText, terminalText } from './text';
 import { unknownSection } from './unknown';
+import { eachChange } from '../../analysis/diff/alike';
 import { widens } from '../../analysis/diff/diff';
-import { describeResource, groupChanges } from '../../analysis/diff/summary';
+import { countPrincipals, describeResource, groupChanges } from '../../analysis/diff/summary';
 import type { ChangeGroup } from '../../analysis/diff/summary';
 import type { AccessDiff, Change } from '../../analysis/diff/types';
 import { toApiResource } from '../../model/api-resource';
@@ -22,13 +23,17 @@ const CSV_HEADER = [
 
 export function formatDiff(diff: AccessDiff, format: Format, all: boolean, io: Io): Iterable<string> {
   if (format === 'json') {
-    const { hazards, unknown, notes } = diff;
-    return jsonDocument({ widened: widens(diff), changes: diff.changes.map(changeAsJson), hazards, unknown, notes });
+    const { hazards, unknown, mayNarrow, notes } = diff;
+    return jsonDocument({ widened: widens(diff), changes: each(diff, changeAsJson), hazards, unknown, mayNarrow, notes });
   }
   if (format !== 'csv') return report(diff, format, all, io);
   io.stderr(diff.hazards.map(({ message }) => `Hazard: ${terminalText(message)}\n`).join(''));
   unknownSection(diff.unknown, format, io);
-  return formatTable({ header: CSV_HEADER, rows: diff.changes.map(changeAsRow) }, format);
+  return formatTable({ header: CSV_HEADER, rows: each(diff, changeAsRow) }, format);
+}
+
+function* each<T>({ changes }: AccessDiff, write: (change: Change) => T): Iterable<T> {
+  for (const change of eachChange(changes)) yield write(change);
 }
 
 function changeAsJson({ target, cells, ...change }: Change): unknown {
@@ -53,34 +58,39 @@ function changeAsRow(change: Change): string[] {
 
 function* report(diff: AccessDiff, format: Format, all: boolean, io: Io): Iterable<string> {
   const markdown = format === 'markdown';
-  const limited = (entries: readonly string[], length: number): string => (all ? entries : within(entries, length, markdown ? '-' : ' ')).join('');
-  const groups = groupChanges(diff.changes).map(markdown ? groupAsMarkdown : groupAsText);
+  const limited = <T>(entries: readonly T[], write: (entry: T) => string, length: number): Iterable<string> => (
+    within(entries, write, all ? Infinity : length, markdown ? '-' : ' '));
+  const groups = groupChanges(diff.changes);
   const sections = [
     listSection('Hazards of the deploy', diff.hazards.map(({ message }) => message), format),
     unknownSection(diff.unknown, format, io),
     listSection('Notes', diff.notes, format),
   ];
   yield markdown ? `**${verdict(diff)}**\n` : `${verdict(diff)}\n`;
-  if (groups.length > 0) yield `\n${limited(groups, SECTION_LENGTH.changes)}`;
-  for (const section of sections) yield limited(section.match(/.*\n/g) ?? [], SECTION_LENGTH.other);
+  if (groups.length > 0) yield '\n';
+  yield* limited(groups, markdown ? groupAsMarkdown : groupAsText, SECTION_LENGTH.changes);
+  for (const section of sections) yield* limited(section.match(/.*\n/g) ?? [], String, SECTION_LENGTH.other);
 }
 
-function within(entries: readonly string[], length: number, bullet: string): string[] {
+function* within<T>(entries: readonly T[], write: (entry: T) => string, length: number, bullet: string): Iterable<string> {
   let used = 0;
-  const kept = entries.filter((entry) => (used += entry.length) <= length);
-  const more = entries.length - kept.length;
-  return more === 0 ? kept : [...kept, `${bullet} ... and ${more} more. Add --all to list them.\n`];
+  for (const [i, entry] of entries.entries()) {
+    const text = write(entry);
+    if ((used += text.length) > length) return yield `${bullet} ... and ${entries.length - i} more. Add --all to list them.\n`;
+    yield text;
+  }
 }
 
 function verdict(diff: AccessDiff): string {
   const counts = (['gain', 'loss'] as const).flatMap((effect) => {
-    const { size } = new Set(diff.changes.filter((change) => change.effect === effect).map(({ principal }) => principal));
+    const size = countPrincipals(diff.changes.filter((change) => change.effect === effect));
     return size === 0 ? [] : `${size} ${size === 1 ? 'principal' : 'principals'} ${verb(effect, true, size)} access`;
   }).join(', ');
   const detail = counts ? `: ${counts}.` : '.';
   if (diff.changes.some(({ effect, certain }) => effect === 'gain' && certain)) return `Access widens${detail}`;
   if (widens(diff)) return `Access may widen${detail}`;
-  return counts ? `Access narrows${detail}` : 'No change in access.';
+  if (diff.changes.some(({ certain }) => certain)) return `Access narrows${detail}`;
+  return counts || diff.mayNarrow ? `Access may narrow${detail}` : 'No change in access.';
 }
 
 function verb(effect: Change['effect'], certain: boolean, subjects: number): string {

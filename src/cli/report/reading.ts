@@ -5,6 +5,7 @@ import { capitalized, listOf, rights, rowsInWords, tagsInWords } from './words';
 import type { Unknown } from '../../analysis/estate';
 import { ALL_ROWS } from '../../analysis/evaluate/rows';
 import type { Access, Evaluator, GovernedTable } from '../../analysis/evaluate/types';
+import { doubtsAbout } from '../../analysis/explain/explain';
 import { obstaclesTo } from '../../analysis/explain/obstacles';
 import type { Obstacle } from '../../analysis/explain/obstacles';
 import { columnsByRows } from '../../analysis/explain/wording';
@@ -15,8 +16,6 @@ export type Verdict = 'yes' | 'some' | 'blocked' | 'no' | 'unknown';
 
 export const VERDICTS: Record<Verdict, string> = { yes: 'Yes', some: 'Some rows', blocked: 'Blocked', no: 'No', unknown: 'Unknown' };
 
-const BASE_TABLES: Unknown = { reason: 'Reading this view also takes access to the tables that it queries.' };
-
 /** Whether someone can read a table, column by column. */
 export class Reading {
   public readonly obstacles: readonly Obstacle[];
@@ -24,7 +23,7 @@ export class Reading {
 
   constructor(evaluator: Evaluator, public readonly access: Access) {
     this.obstacles = obstaclesTo(evaluator, access, access.table);
-    this.doubts = access.table.view === 'athena' && this.isGranted() ? [...access.unknown, BASE_TABLES] : access.unknown;
+    this.doubts = doubtsAbout(evaluator, access, this.obstacles, this.isGranted());
   }
 
   /** Whether the rules that were seen allow it, whatever is unknown or in the way. */

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { countChanges, eachChange } from '../../../src/analysis/diff/alike';
 import { diffEstates, widens } from '../../../src/analysis/diff/diff';
 import { groupChanges } from '../../../src/analysis/diff/summary';
 import type { Estate, Origin } from '../../../src/analysis/estate';
@@ -9,9 +10,8 @@ import { IAM_ALLOWED_PRINCIPALS } from '../../../src/model/principals';
 import { implies } from '../../../src/model/row-filter';
 import type { Statement } from '../../../src/model/statements';
 import {
-  assign, database, estateOf, expression, filter, grant, hasAttribute, identity, lakeOf, on, optIn, ORIGIN, OWNER, RECIPIENT, ref, REGION, role,
-  settings,
-  share, table,
+  assign, database, estateOf, expression, filter, grant, hasAttribute, identity, lakeOf, location, on, optIn, ORIGIN, OWNER, RECIPIENT, ref, REGION,
+  role, settings, share, table,
 } from '../../support/estates/build';
 import type { Part } from '../../support/estates/build';
 import { DATABASES, estates, TABLES } from '../../support/estates/random';
@@ -117,6 +117,10 @@ describe('gains and losses', () => {
       .toEqual(['gain etl sales.orders: the grant option for DESCRIBE, SELECT']);
   });
 
+  test('letting external engines filter data widens', () => {
+    expect(widens(diff([], [settings({})], [settings({ switches: ['externalDataFiltering'] })]))).toBe(true);
+  });
+
   test('the same access, granted another way or in another stack, is no change', () => {
     const result = diff([orders], [grant(etl, on.table('sales.orders'), ['ALL'])],
       [at({ stack: 'Other' }, grant(etl, on.table('sales.orders'), ['ALTER', 'DELETE', 'DROP', 'INSERT', 'SELECT']))]);
@@ -149,12 +153,90 @@ describe('gains and losses', () => {
           });
         }).map(({ principal, condition }) => `${principal} ${condition} ${name}`);
       });
-      const gains = diffEstates(sourced(sides[0]), sourced(sides[1])).changes.flatMap(({ effect, principal, condition, target }) => (
+      const gains = [...eachChange(diffEstates(sourced(sides[0]), sourced(sides[1])).changes)].flatMap(({ effect, principal, condition, target }) => (
         effect === 'gain' && target.kind === 'table' ? `${principal} ${condition} ${target.database}.${target.table}` : []));
       found += expected.length;
       expect(gains).toEqual(expect.arrayContaining(expected));
     }), { seed: 11, numRuns: 250 });
     expect(found).toBeGreaterThan(100);
+  });
+});
+
+describe('many principals', () => {
+  const readers = Array.from({ length: 300 }, (_, i) => role(`reader${String(i).padStart(3, '0')}`));
+  const names = Array.from({ length: 40 }, (_, i) => `sales.t${i}`);
+  const byTag = readers.map((reader, i) => at({ stack: `Team${i}` }, grant(reader, on.tags({ level: 'open' }))));
+
+  test('are compared once and told in one entry, but for those who hold more', () => {
+    const common = [names.map((name) => table(name, ['id'])), byTag, grant(readers[0], on.table('sales.t0'))];
+    const { changes } = diff(common, assign('sales', { level: 'secret' }), assign('sales', { level: 'open' }));
+    expect(changes).toHaveLength(41);
+    expect([countChanges(changes), [...eachChange(changes)].length]).toEqual([41 * 300 - 1, 41 * 300 - 1]);
+    expect(groupChanges(changes).map(({ principals, resources, why }) => [principals.length, principals[0], resources.length, why[0]])).toEqual([
+      [299, 'reader001', 1, 'by the grant on level=open (declared in many places)'],
+      [300, 'reader000', 40, 'by the grant on level=open (declared in many places)'],
+    ]);
+  });
+
+  test('have the changes that each would have alone', () => {
+    const copyOf = (principal: string, i: number) => `${principal}-${i}`;
+    const withCopies = (estate: Estate, copies: number[], dropped: number): Estate => ({
+      ...estate,
+      lakes: estate.lakes.map((lake) => ({
+        ...lake,
+        identities: lake.identities.flatMap((one) => [one, ...copies.map((i) => ({ ...one, principal: copyOf(one.principal, i) }))]),
+        statements: lake.statements.filter((_, i) => i % 12 !== dropped).flatMap((declared) => {
+          const { statement } = declared;
+          if (!('principal' in statement) || !statement.principal.includes(':role/')) return declared;
+          // The copies differ: each lacks some statements of the original.
+          const holders = copies.filter((i) => i % 4 !== JSON.stringify(statement).length % 8);
+          return [declared, ...holders.map((i) => ({ ...declared, statement: { ...statement, principal: copyOf(statement.principal, i) } }))];
+        }),
+      })),
+    });
+    let shared = 0;
+    fc.assert(fc.property(estates(), fc.nat(11), fc.nat(11), fc.nat(15), (estate, a, b, copy) => {
+      const changesWith = (copies: number[]) => diffEstates(sourced(withCopies(estate, copies, a)), sourced(withCopies(estate, copies, b))).changes;
+      const own = (changes: ReturnType<typeof changesWith>) => [...eachChange(changes)]
+        .filter(({ principal }) => principal.endsWith(`-${copy}`)).map((change) => JSON.stringify(change)).sort();
+      const together = changesWith([...Array(16).keys()]);
+      shared += together.filter(({ alike }) => alike).length;
+      expect(own(together)).toEqual(own(changesWith([copy])));
+    }), { seed: 5, numRuns: 40 });
+    expect(shared).toBeGreaterThan(20);
+  });
+});
+
+describe('credentials', () => {
+  const stored = [database('sales', { opensNewTables: false }), table('sales.orders', ['id'], { location: 'arn:aws:s3:::lake/orders' })];
+  const granted = [stored, grant(analyst, on.table('sales.orders'))];
+  const [plain, hybrid] = [[location('arn:aws:s3:::lake')], [location('arn:aws:s3:::lake', 'hybrid')]];
+  const opted = optIn(analyst, on.table('sales.orders'));
+
+  test('leaving hybrid mode gives the data to whoever holds a grant and was not opted in, and entering it takes that away', () => {
+    expect(lines(granted, hybrid, plain)).toEqual(['gain analyst sales.orders: all columns (all rows)']);
+    expect(diff(granted, hybrid, plain).changes[0].why).toContain('its location is no longer hybrid, so Lake Formation hands out credentials');
+    expect(lines(granted, plain, hybrid)).toEqual(['loss analyst sales.orders: all columns (all rows)']);
+    expect(lines([granted, opted], hybrid, plain)).toEqual([]);
+  });
+
+  test('an opt-in wakes a dormant grant', () => {
+    expect(lines([granted, hybrid], [], [opted])).toEqual(['gain analyst sales.orders: all columns (all rows)']);
+    const open = grant(IAM_ALLOWED_PRINCIPALS, on.table('sales.orders'), ['ALL']);
+    expect(lines([granted, hybrid, open], [], [opted])).toContain('gain? analyst sales.orders: all columns (all rows)');
+  });
+
+  test('a new registration, or a table that moves under one, may give the data', () => {
+    const gain = ['gain? analyst sales.orders: all columns (all rows)'];
+    expect(lines(granted, [], plain)).toEqual(gain);
+    expect(lines([granted[1], plain], [table('sales.orders', ['id'], { location: 'arn:aws:s3:::raw/orders' })], [stored[1]])).toEqual(gain);
+    expect(diff(granted, plain, [plain, location('arn:aws:s3:::other')])).toMatchObject({ changes: [], unknown: [] });
+  });
+
+  test('what a location gives of tables that are only named is unknown', () => {
+    const named = [grant(analyst, on.table('sales.orders'))];
+    expect(diff(named, hybrid, plain).unknown).toMatchObject([{ reason: expect.stringMatching(/leaves hybrid mode.*tables of sales/) }]);
+    expect(widens(diff([named, opted, { kind: 'enforcement', target: on.database('sales') }], hybrid, plain))).toBe(false);
   });
 });
 
@@ -208,7 +290,7 @@ describe('what is unknown', () => {
     const enforced = [{ kind: 'enforcement', target: on.database('sales') }];
     expect(widens(diff(tagged, [], optOut))).toBe(true);
     expect(widens(diff([tagged, enforced], [], optOut))).toBe(false);
-    expect(diff(tagged, [], enforced)).toMatchObject({ unknown: [], notes: [expect.stringContaining('add a snapshot to see those losses')] });
+    expect(diff(tagged, [], enforced)).toMatchObject({ unknown: [], mayNarrow: true, notes: [expect.stringContaining('add a snapshot to see those losses')] });
   });
 
   test('does not count while nothing that could add access is edited near it', () => {
@@ -249,6 +331,14 @@ describe('hazards', () => {
     const common = [assign('sales.orders', { level: 'internal' }), grant(analyst, on.tags({ level: 'internal' }))];
     expect(hazards(common, [table('sales.orders', ['id', 'country'])], [orders, pii]))
       .toEqual([expect.stringContaining('analyst may read sales.orders.email')]);
+  });
+
+  test('a writer matches every column for a moment when a table and its column swap values', () => {
+    const swapped = (whole: string, email: string) => [assign('sales.orders', { level: whole }), assign('sales.orders.email', { level: email })];
+    const common = [orders, grant(etl, on.tags({ level: 'low' }), ['INSERT'])];
+    expect(hazards(common, swapped('low', 'high'), swapped('high', 'low'))).toEqual([expect.stringContaining('etl may write to sales.orders')]);
+    expect(hazards(common, swapped('low', 'high'), swapped('high', 'high'))).toEqual([]);
+    expect(hazards([common, grant(etl, on.table('sales.orders'), ['INSERT'])], swapped('low', 'high'), swapped('high', 'low'))).toEqual([]);
   });
 
   test('a first deploy has none', () => {

@@ -1,4 +1,5 @@
 import { emptyLake, formatSnapshot } from '../../../src/analysis/snapshot/format';
+import { PROPERTIES_VERSION, RESOURCE_TYPE } from '../../../src/model/properties';
 import { assign, grant, on, REGION, role } from '../../support/estates/build';
 import { ACCOUNT, arnOf, glueTable, iamRole, principalPermissions, tagAssociation } from '../../support/l1';
 import { fileWith, lakegov } from '../lakegov';
@@ -98,4 +99,14 @@ test('Markdown shows names as text, and fits a pull request however much changes
 
 test('one side alone is bad input', async () => {
   expect(await lakegov('diff', 'cdk.out')).toMatchObject({ code: 2, stderr: expect.stringContaining('lakegov diff BEFORE AFTER') });
+});
+
+test('an enforcement whose losses the sources do not show is not called no change', async () => {
+  const managed = (...Statements: object[]) => (
+    { Own: { Type: RESOURCE_TYPE, Properties: { Version: PROPERTIES_VERSION, Catalog: ACCOUNT, Statements } } });
+  const enforced = managed({ kind: 'enforcement', target: { kind: 'database', database: 'sales' } });
+  expect(await diff({ Orders }, { Orders, ...enforced })).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Access may narrow\./) });
+  expect((await diff({ Orders }, { Orders, ...enforced }, '--fail-on', 'change')).code).toBe(1);
+  expect(await diff({}, managed({ kind: 'tag', key: 'level', values: 5 })))
+    .toMatchObject({ code: 2, stderr: expect.stringMatching(/kind 'tag', values is .*must be a list/) });
 });

@@ -10,7 +10,7 @@ import { accessLines, alikeColumns, Reading, unlistedReaderLines } from '../../.
 import { Report } from '../../../src/cli/report/report';
 import { search } from '../../../src/cli/report/search';
 import { why } from '../../../src/cli/report/why';
-import { assign, database, estateOf, grant, identity, lakeOf, on, OWNER, RECIPIENT, ref, role, share, table } from '../../support/estates/build';
+import { assign, database, estateOf, grant, identity, lakeOf, location, on, OWNER, RECIPIENT, ref, role, share, table } from '../../support/estates/build';
 import type { Part } from '../../support/estates/build';
 import { estates } from '../../support/estates/random';
 
@@ -49,9 +49,17 @@ describe('why', () => {
     expect(whyOf(sales(), role('partner', RECIPIENT), 'email').headline).toBe('partner cannot read email');
   });
 
-  test('membership of an organization is given as an assumption', () => {
-    expect(whyOf(sales(share(ORGANIZATION, on.table('sales.orders'))), role('partner', RECIPIENT), 'email').points)
-      .toContain('Partner is taken to be in that organization. The report could not check this.');
+  test('membership of an organization is an assumption, and unknown for an account that has a share of its own', () => {
+    const member = role('member', '777788889999');
+    const report = reportOn(estateOf(...salesLakes(share(ORGANIZATION, on.table('sales.orders'))), lakeOf('777788889999', grant(member, on.table('sales.orders')))));
+    expect(whyOf(report, member, 'email').points.join(' ')).toContain('is taken to be in that organization. The report could not check this.');
+    expect(readingOf(report, role('partner', RECIPIENT)).verdict('email')).toBe('unknown');
+  });
+
+  test('at a hybrid location, a role with no opt-in and no S3 rights reads nothing, as explain says', () => {
+    const bare = role('bare');
+    const report = reportOn(estateOf(table('sales.orders', ['id'], { location: 'arn:aws:s3:::lake/orders' }), location('arn:aws:s3:::lake', 'hybrid'), identity(bare)));
+    expect([readingOf(report, bare).verdict(), explain(report.evaluator, bare, ORDERS).verdict]).toEqual(['no', 'no']);
   });
 
   test('a grant that IAM keeps from working is blocked, not a no', () => {

@@ -2,8 +2,7 @@ import { box, element } from './dom';
 import { bullets } from './parts';
 import { csvButton } from './work';
 import type { Access } from '../../../analysis/evaluate/types';
-import { explain, pointsOf } from '../../../analysis/explain/explain';
-import { describeReason } from '../../../analysis/explain/wording';
+import { explain } from '../../../analysis/explain/explain';
 import { columnLabel } from '../names';
 import { ACCESS_HEADER, accessLines, VERDICTS } from '../reading';
 import type { Reading } from '../reading';
@@ -71,8 +70,7 @@ function reasonPanel(report: Report, reading: Reading, columns: readonly string[
     box('details', box('summary', 'Details for engineers'), technical(report, reading, column).map((line) => box('code', line))));
 }
 
-function technical({ evaluator }: Report, { access, doubts }: Reading, column: string | undefined): string[] {
-  const { principal, condition, table, via } = access;
-  if (condition === undefined) return [principal, ...explain(evaluator, principal, table, column).text.split('\n')];
-  return [principal, condition, ...pointsOf({ reasons: via.map((reason) => describeReason(evaluator, reason)), unknown: doubts, fixes: [] })];
+function technical({ evaluator }: Report, { access }: Reading, column: string | undefined): string[] {
+  const { principal, condition, table } = access;
+  return [principal, ...condition === undefined ? [] : [condition], ...explain(evaluator, access, table, column).text.split('\n')];
 }

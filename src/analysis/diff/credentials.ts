@@ -1,0 +1,75 @@
+import { statementsOf } from './delta';
+import type { Delta } from './delta';
+import type { Side, Sides } from './types';
+import { sortedSet } from '../../model/collections';
+import { isWithin } from '../../model/names';
+import { shortList } from '../../model/near-miss';
+import { ofKind } from '../../model/statements';
+import type { LocationStatement } from '../../model/statements';
+import type { Unknown } from '../estate';
+import { once, oncePer } from '../evaluate/memo';
+import { OTHER } from '../evaluate/types';
+import type { Access, Evaluator, GovernedDatabase } from '../evaluate/types';
+
+/* A grant reads data only where Lake Formation hands out credentials: at a registered location, and at a hybrid one after an opt-in. */
+
+export interface Credentials {
+  readonly why: string;
+  /** False where the principal may read the same without them, with S3 rights of its own. */
+  readonly isSure: boolean;
+}
+
+/** Defined when Lake Formation hands out credentials on `side`, which `has` is about, and not on the other. */
+export function credentialsOnlyOn(side: Side, has: Access, lacks: Access): Credentials | undefined {
+  if (has.credentials !== 'vended' || lacks.credentials === 'vended') return undefined;
+  if (lacks.table.location === undefined || lacks.columns.size === 0) return undefined;
+  // An opt-out gives back all that IAM allows, which is the change that is reported.
+  if (side === 'before' && has.decidedBy !== lacks.decidedBy) return undefined;
+  const [gained, lost] = !lacks.table.registration ? ['is now registered', 'is no longer registered']
+    : isHybrid(has.table.registration!.statement) ? ['is hybrid and the principal is now opted in', 'is hybrid and the opt-in is gone']
+      : ['is no longer hybrid', 'is now hybrid'];
+  return {
+    why: side === 'after' ? `its location ${gained}, so Lake Formation hands out credentials` : `its location ${lost}, so reading takes S3 rights`,
+    isSure: lacks.credentials === 'own' && lacks.decidedBy === 'grants',
+  };
+}
+
+function isHybrid({ flags }: LocationStatement): boolean {
+  return flags.includes('hybrid');
+}
+
+export function overlap(a: string, b: string): boolean {
+  return isWithin(a, b) || isWithin(b, a);
+}
+
+/** A location that starts to hand out credentials may hold tables that the sources only name. */
+export function doubtfulRegistrations(delta: Delta, { before, after }: Sides<Evaluator>): Unknown[] {
+  const earlier = once(() => ofKind(statementsOf(delta.before.statements), 'location'));
+  const readersIn = oncePer((database: GovernedDatabase) => readersOfUnplaced(database, after));
+  return delta.added.flatMap(({ statement, origin }) => {
+    if (statement.kind !== 'location' || isHybrid(statement) || !statement.arn.includes(':s3:::') || delta.after.complete) return [];
+    const covering = earlier().filter(({ arn }) => isWithin(statement.arn, arn));
+    const wasHybrid = covering.some(isHybrid);
+    if (covering.length > 0 && !wasHybrid) return [];
+
+    const databases = sortedSet(before.databases()
+      .filter(({ region, link, location }) => region === delta.after.region && !link && (location === undefined || overlap(location, statement.arn)))
+      // At a hybrid location, whoever is opted in had credentials already.
+      .filter((database) => (wasHybrid ? readersIn(database).notOptedIn : readersIn(database).any))
+      .map(({ database }) => database));
+    if (databases.length === 0) return [];
+    const reason = `${statement.arn} ${wasHybrid ? 'leaves hybrid mode' : 'is newly registered'}, so grants on its tables begin to give `
+      + `their data. The sources do not show whether tables of ${shortList(databases)} are there. Add a snapshot to tell.`;
+    return { reason, origin };
+  });
+}
+
+/** Who reads the tables that no source defines. A database whose tables the sources define is taken to have no others. */
+function readersOfUnplaced(database: GovernedDatabase, evaluator: Evaluator): { any: boolean; notOptedIn: boolean } {
+  const tables = evaluator.tables(database);
+  const named = tables.filter(({ known }) => known !== 'defined');
+  const unplaced = named.length < tables.length ? named : [...named, evaluator.table({ ...database, table: OTHER })];
+  const isReadBy = (wanted: (access: Access) => boolean): boolean => (
+    unplaced.some((table) => evaluator.accessTo(table).some((access) => access.columns.size > 0 && wanted(access))));
+  return { any: isReadBy(() => true), notOptedIn: isReadBy(({ optedIn }) => !optedIn) };
+}
