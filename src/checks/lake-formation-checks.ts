@@ -1,4 +1,4 @@
-import { Stack, Validations } from 'aws-cdk-lib';
+import { Stack, Stage, Validations } from 'aws-cdk-lib';
 import type { CfnResource, IPolicyValidationContext, PolicyValidationPluginReport } from 'aws-cdk-lib';
 import type { NagPackProps } from 'cdk-nag';
 // Not from the package's index, which would load all its rules into every synthesis.
@@ -10,6 +10,7 @@ import { describeOrigin, resourceKey } from '../analysis/origin';
 import { findingsIn, isAcknowledged, PACK_NAME } from '../analysis/rules';
 import type { Finding } from '../analysis/rules';
 import { groupBy } from '../model/collections';
+import { recordOuterAcknowledgements } from '../synthesis/outer-acknowledgements';
 
 /**
  * A cdk-nag pack for Lake Formation, with the same rules as `lakegov check`.
@@ -26,6 +27,15 @@ export class LakeFormationChecks extends NagPack {
   public constructor(scope?: IConstruct, props?: NagPackProps) {
     super(scope, props);
     this.packName = PACK_NAME;
+    // For stacks of raw L1s alone. A Stage is written before the App's validations run, so each has its own.
+    for (const holder of scope ? [scope, ...scope.node.findAll().filter(Stage.isStage)] : []) {
+      holder.node.addValidation({
+        validate: () => {
+          recordOuterAcknowledgements(holder);
+          return [];
+        },
+      });
+    }
   }
 
   /** Judges the stacks of the App or Stage that the pack was added to. The CDK calls this once it has written the templates. */

@@ -126,7 +126,7 @@ export class PrincipalAssertions {
     }
     const fieldsOf = (column: string): string[] => target.columns.filter((known) => known.startsWith(`${column}.`));
     return (asked.length > 0 ? asked.flatMap((column) => (fieldsOf(column).length > 0 ? fieldsOf(column) : column)) : target.columns)
-      .map((column) => ({ column, explanation: explain(this.evaluator, this.who.principal, table, column) }));
+      .map((column) => ({ column, explanation: explain(this.evaluator, this.who, table, column) }));
   }
 
   private describePermissions({ permissions, via, unknown }: Access): string {

@@ -3,6 +3,7 @@ import { Construct } from 'constructs';
 import type { IConstruct } from 'constructs';
 import type { Declaration, Lake } from './declaration';
 import { environmentOf, governanceScope, stageOf } from './environment';
+import { recordOuterAcknowledgements } from './outer-acknowledgements';
 import { fail } from './problems';
 import { Registry } from './registry';
 import type { Hook, Settings } from './registry';
@@ -112,6 +113,7 @@ class Trigger extends Construct {
     this.node.addValidation({
       validate: () => {
         this.synthesized = true;
+        recordOuterAcknowledgements(stageOf(stack));
         return this.pending ? ['an aspect declared Lake Formation access too late. Turn the feature flag @aws-cdk/core:aspectStabilization on.'] : [];
       },
     });

@@ -101,6 +101,15 @@ describe('AccessAssertions', () => {
     expect(() => analysts.canRead('sales.orders.email')).toThrow('is not known');
   });
 
+  test("a group's condition counts", () => {
+    const own = lake();
+    const red = lf.LakePrincipal.allInAccount({ attributes: { team: ['red'] } });
+    own.orders.grant(red, [lf.Permission.SELECT]);
+    const group = lf.AccessAssertions.fromStack(own.stack).principal(red);
+    group.canRead('sales.orders');
+    expect(() => group.cannotRead('sales.orders')).toThrow('can read');
+  });
+
   test('a snapshot adds the grants that were made elsewhere', () => {
     const snapshots = [snapshotWith(grant(`${OWNER}:IAMPrincipals`, on.table('sales.orders')))];
     expect(() => lf.AccessAssertions.fromStack(stack, { snapshots }).principal(analyst).cannotRead('sales.orders.email'))
@@ -209,6 +218,31 @@ describe('AccessGuardrails', () => {
     expect(misspelled.synth).toThrow("Did you mean 'pii'?");
   });
 
+  test('a grant in a stack without an environment may be in the guarded account', () => {
+    const { app, guardrails, steward, synth } = guarded();
+    guardrails.restrictReaders(PII, [steward]);
+    rawGrant(new cdk.Stack(app, 'Anywhere'), role('intern'));
+    expect(synth).toThrow(/Cannot be decided: database sales of .* may be that of/);
+  });
+
+  test('a stack without an environment that spells its account out is guarded', () => {
+    const stack = new cdk.Stack(new cdk.App(), 'Anywhere');
+    new lakeformation.CfnTagAssociation(stack, 'Pii', {
+      resource: { table: { catalogId: OWNER, databaseName: 'sales', name: 'orders' } },
+      lfTags: [{ catalogId: OWNER, tagKey: 'sensitivity', tagValues: ['pii'] }],
+    });
+    rawGrant(stack, role('intern'));
+    new lf.AccessGuardrails(stack, 'Guardrails').restrictReaders(PII, []);
+    expect(() => cdk.Stage.of(stack)!.synth()).toThrow('intern can read');
+  });
+
+  test('whether the unlisted tables of a database have a tag cannot be decided', () => {
+    const { stack, guardrails, analyst, synth } = guarded();
+    guardrails.requireTag('sensitivity');
+    lf.LakeDatabase.fromName(stack, 'Crawled', 'crawled').grantRead(analyst);
+    expect(synth).toThrow('grants on the tables of crawled without listing them');
+  });
+
   test("in a stack, they guard that stack's account only", () => {
     const { app } = guarded();
     const other = new cdk.Stack(app, 'Other', { env: { account: RECIPIENT, region: REGION } });
@@ -250,6 +284,21 @@ describe('LakeFormationChecks', () => {
     const { findings } = JSON.parse((await lakegov('check', app.outdir, '--format', 'json')).stdout);
     expect(findings).toMatchObject([{ id: 'LakeFormation-NoExcludeList[wide]' }]);
   });
+});
+
+test('lakegov check honours what is acknowledged on an App or a Stage', async () => {
+  const app = new cdk.App();
+  const stage = new cdk.Stage(app, 'Prod', { env });
+  for (const scope of [app, stage]) {
+    new lakeformation.CfnDataLakeSettings(new cdk.Stack(scope, 'Lake'), 'Settings', { mutationType: 'REPLACE' });
+  }
+  cdk.Validations.of(app).addPlugins(new lf.LakeFormationChecks(app));
+  cdk.Validations.of(app).acknowledge({ id: 'LakeFormation-SettingsKeepAdmins', reason: 'This app owns the settings.' });
+  const later = new cdk.Stack(new cdk.Stage(app, 'Later', { env: { account: RECIPIENT, region: REGION } }), 'Lake');
+  new lf.DataLake(later, 'Lake');
+  lf.LakeTable.fromName(later, 'Orders', 'sales', 'orders').grantRead(roleIn(later, 'Reader'), { excludeColumns: ['email'] });
+  cdk.Validations.of(cdk.Stage.of(later)!).acknowledge({ id: 'LakeFormation-NoExcludeList', reason: 'The schema is fixed.' });
+  expect(await lakegov('check', app.synth().directory)).toMatchObject({ code: 0, stdout: 'No findings; 3 acknowledged.\n' });
 });
 
 describe('lakegov diff of two apps', () => {

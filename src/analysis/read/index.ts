@@ -1,5 +1,6 @@
 import { withAutomation } from './automation';
 import { Deployment } from './deployment';
+import { withNamesakes } from './namesakes';
 import { parameterKeys } from './parameters';
 import type { ReadOptions, Source, SourcedEstate, TemplateSource } from './source';
 import type { Stack } from './stack';
@@ -21,7 +22,7 @@ export function readEstate(sources: readonly Source[], options: ReadOptions = {}
   const templates = readTemplates(deployment, resources);
   const stacks = deployment.stacks.map(sourceStack);
   return {
-    ...withAutomation(combine(templates, live, stacks), resources, live),
+    ...withNamesakes(withAutomation(combine(templates, live, stacks), resources, live)),
     resources,
     isPlaceholder: (text) => deployment.placeholders.has(text),
     parts: { templates, live, stacks },

@@ -1,8 +1,9 @@
+import { OUTER_ACKNOWLEDGEMENTS_METADATA } from '../../model/acknowledgements';
 import type { Origin } from '../estate';
 import type { Resource } from '../read';
 import { asList } from '../read/values';
 
-const ACKNOWLEDGED_METADATA = 'aws:cdk:acknowledged-rules';
+const ACKNOWLEDGED_METADATA = ['aws:cdk:acknowledged-rules', OUTER_ACKNOWLEDGEMENTS_METADATA];
 
 /**
  * The ids that a source acknowledges for something that a resource declares: in the resource's `cdk_nag` metadata or,
@@ -12,5 +13,5 @@ export function acknowledgedIn(resource: Resource, origin: Origin): string[] {
   const inTemplate = asList(resource.definition.Metadata?.cdk_nag?.rules_to_suppress).map((rule) => String(rule?.id));
   const paths = [origin.path, resource.origin.path].flatMap((path) => path?.split('/').map((_, i, ids) => ids.slice(0, i + 1).join('/')) ?? []);
   const entries = paths.flatMap((path) => resource.declaration?.metadataAt?.(path) ?? []);
-  return [...inTemplate, ...entries.filter(({ type }) => type === ACKNOWLEDGED_METADATA).flatMap(({ data }) => Object.keys(data ?? {}))];
+  return [...inTemplate, ...entries.filter(({ type }) => ACKNOWLEDGED_METADATA.includes(type)).flatMap(({ data }) => Object.keys(data ?? {}))];
 }

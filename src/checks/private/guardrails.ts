@@ -5,6 +5,7 @@ import { OTHER } from '../../analysis/evaluate/types';
 import type { Access, Evaluator, GovernedTable, Who } from '../../analysis/evaluate/types';
 import { describeGrant, describeReason, describeWho, tableName } from '../../analysis/explain/wording';
 import { describeOrigin } from '../../analysis/origin';
+import { isOwnCatalog } from '../../analysis/ownership';
 import { sortedSet } from '../../model/collections';
 import { hasPlaceholder } from '../../model/names';
 import { shortList, suggest } from '../../model/near-miss';
@@ -81,7 +82,7 @@ function* grantsOnTags({ evaluator, lakes }: Guarded, tags: TagExpression, permi
       if (statement.kind !== 'grant' || statement.target.kind !== 'tagPolicy' || statement.target.resourceType !== 'TABLE') continue;
       const { principal, target, permissions } = statement;
       const expression = evaluator.expressionOf(target, lake.region) ?? [];
-      const reads = accountOfCatalog(target.catalog) === lake.account && (permissions.includes('SELECT') || permissions.includes('ALL'));
+      const reads = holdsCatalog(evaluator, lake, target.catalog) && (permissions.includes('SELECT') || permissions.includes('ALL'));
       if (!reads || !tags.every((guarded) => expression.some((named) => overlap(guarded, named))) || permits(statement, target.catalog)) continue;
       const grant = describeGrant(evaluator, { statement, origin }, principal);
       yield { message: `${describeWho(evaluator, statement)} can read any column that gets those tags, by the ${grant}.`, origin };
@@ -90,22 +91,36 @@ function* grantsOnTags({ evaluator, lakes }: Guarded, tags: TagExpression, permi
 }
 
 export function* tablesWithout(guarded: Guarded, key: string): Iterable<Breach> {
+  const { evaluator, lakes } = guarded;
   yield* unknownIn(guarded).filter(({ principal }) => principal === undefined).map(undecided);
-  for (const table of tablesOf(guarded)) {
-    if (table.table === OTHER || table.tags.has(key)) continue;
-    const message = table.known === 'defined'
-      ? `${tableName(table)} has no ${key}. Assign one to it or to its database.`
-      : `Cannot be decided: the app names ${tableName(table)} and gives it no ${key}. Assign one, or add a snapshot that shows it.`;
-    yield { message, origin: table.origin };
+  for (const table of tablesOf(guarded).filter(({ tags }) => !tags.has(key))) {
+    const lake = lakes.find(({ account, region }) => account === accountOfCatalog(table.catalog) && region === table.region);
+    const name = tableName(table);
+    if (table.known === 'defined') {
+      yield { message: `${name} has no ${key}. Assign one to it or to its database.`, origin: table.origin };
+    } else if (lake && table.table !== OTHER) {
+      yield { message: `Cannot be decided: the app names ${name} and gives it no ${key}. Assign one, or add a snapshot that shows it.` };
+    } else if (lake && !lake.complete && !evaluator.database(table).origin && evaluator.accessTo(table).some(({ via }) => via.length > 0)) {
+      yield {
+        message: `Cannot be decided: the app grants on the tables of ${table.database} without listing them. `
+        + `Assign a ${key} to the database, or add a snapshot.`,
+      };
+    }
   }
 }
 
 /** A link holds no data, and takes none of its target's tags. */
 export function tablesOf({ evaluator, lakes }: Guarded): GovernedTable[] {
   return evaluator.databases()
-    .filter(({ catalog, region, link }) => !link && lakes.some((lake) => lake.region === region && lake.account === accountOfCatalog(catalog)))
+    .filter(({ catalog, region, link }) => !link && lakes.some((lake) => lake.region === region && holdsCatalog(evaluator, lake, catalog)))
     .flatMap((database) => [...evaluator.tables(database), evaluator.table({ ...database, table: OTHER })])
     .filter((table) => !table.link);
+}
+
+/** A catalog that may be the lake's is taken to be, unless it is another lake's. */
+function holdsCatalog({ estate }: Evaluator, lake: Lake, catalog: string): boolean {
+  const owner = estate.lakes.find(({ account, region }) => account === accountOfCatalog(catalog) && region === lake.region);
+  return owner ? owner === lake : isOwnCatalog(lake, catalog);
 }
 
 /** A key or value that is not known before deploy may be the guarded one. */

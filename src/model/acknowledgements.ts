@@ -1,0 +1,2 @@
+/** A stack's metadata: the rules that its App and its Stages acknowledge, each with the reason. */
+export const OUTER_ACKNOWLEDGEMENTS_METADATA = 'cdk-lake-governance:acknowledged-rules';
