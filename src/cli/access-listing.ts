@@ -19,7 +19,7 @@ export class Listing {
 
   public *entries(wanted: (table: GovernedTable) => boolean = () => true): Iterable<Access> {
     for (const entry of this.candidates(wanted)) {
-      for (const unknown of entry.unknown) this.met.set(keyOf(unknown.reason, unknown.origin), unknown);
+      for (const unknown of entry.unknown) this.met.set(keyOf(unknown.reason, unknown.origin, unknown.principal), unknown);
       const narrowed = this.narrow(entry);
       if (narrowed) yield narrowed;
     }

@@ -22,6 +22,8 @@ export interface Arguments {
 export interface Io {
   /** Whether a person is watching standard error. */
   readonly interactive?: boolean;
+  /** The width of the terminal that shows standard output. */
+  readonly width?: number;
   stdout(text: string): void | Promise<void>;
   /** For progress and notes, which stay out of `-o FILE` and pipes. */
   stderr(text: string): void;

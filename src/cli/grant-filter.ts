@@ -19,7 +19,8 @@ export function grantFilter(args: Arguments, evaluator: Evaluator): (grant: Gran
     const columns = columnsOf?.(table) ?? [...table.columns, OTHER];
     if (target.kind === 'tagPolicy') {
       const expression = evaluator.expressionOf(target, table.region);
-      return expression !== undefined && columns.some((column) => matchesTags(expression, table.tagsOf(column)));
+      // A saved expression that the sources lack may reach anything.
+      return expression === undefined || columns.some((column) => matchesTags(expression, table.tagsOf(column)));
     }
     const selection = target.kind === 'columns' ? target.columns
       : target.kind === 'filter' ? table.filters.find(({ statement }) => statement.name === target.name)?.statement.columns : undefined;
@@ -31,8 +32,8 @@ export function grantFilter(args: Arguments, evaluator: Evaluator): (grant: Gran
     if (target.kind === 'database') return !columnsOf && databases.has(evaluator.database({ ...target, region }));
     if (target.kind === 'tagPolicy' && target.resourceType === 'DATABASE') {
       const expression = evaluator.expressionOf(target, region);
-      return !columnsOf && expression !== undefined && [...databases].some((database) => (
-        database.catalog === target.catalog && database.region === region && matchesTags(expression, database.tags)));
+      return !columnsOf && [...databases].some((database) => (
+        database.catalog === target.catalog && database.region === region && (!expression || matchesTags(expression, database.tags))));
     }
     // A table that no source mentions is reached when tomorrow's is.
     const reached = new Set(evaluator.tablesReachedBy(target, region).map((table) => evaluator.follow(table)));

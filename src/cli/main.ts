@@ -20,6 +20,7 @@ const io: Io = {
     });
   }),
   stderr: (text) => process.stderr.write(text),
+  width: process.stdout.columns || undefined,
   interactive: process.stderr.isTTY,
 };
 

@@ -4,6 +4,7 @@ import { parseArguments } from './arguments';
 import type { Io } from './command';
 import { COMMANDS } from './command-table';
 import { commandHelp, overview } from './help';
+import { checkOutputFile } from './output/overwrite';
 import { terminalLines } from './output/text';
 import { writeFile, writeStandardOutput } from './output/write';
 import { PACKAGE_ROOT } from './package-root';
@@ -45,16 +46,6 @@ async function dispatch([name, ...rest]: readonly string[], io: Io): Promise<num
   if (file === undefined) await writeStandardOutput(output, io, args.format === 'text');
   else writeFile(output, file);
   return finding ? EXIT.finding : EXIT.fine;
-}
-
-/** Before the command runs, which may take minutes. */
-function checkOutputFile(file: string, inputs: readonly string[]): void {
-  if (!fs.existsSync(path.dirname(file))) throw new InputError(`cannot write ${file}: there is no folder ${path.dirname(file)}. Create it first.`);
-  if (!fs.existsSync(file)) return;
-  if (fs.statSync(file).isDirectory()) throw new InputError(`cannot write ${file}: it is a folder. Name a file.`);
-  if (inputs.some((input) => fs.existsSync(input) && fs.realpathSync(input) === fs.realpathSync(file))) {
-    throw new InputError(`${file} is both read and written. Name another output file.`);
-  }
 }
 
 function version(): string {

@@ -22,6 +22,9 @@ export function parseYaml(text: string, file: string): Document {
   const documents = [...composer.compose(tokensOf(text.replace(/\r\n?/g, '\n'), lineCounter, fail), true)];
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error?.code === 'TAB_AS_INDENT') fail(error.pos[0], 'this line is indented with a tab. YAML allows only spaces.');
+  if (error && text.split(/\r\n?|\n/)[lineAt(error.pos[0]) - 1]?.includes('\u00a0')) {
+    fail(error.pos[0], 'this line has a no-break space, as text copied from a web page does. Type a plain space in its place.');
+  }
   if (error) fail(error.pos[0], `this is not valid YAML: ${error.message}.`);
   const [document = documents[0], second] = documents.filter(({ contents }) => !isScalar(contents) || contents.value);
   if (second) fail(second.range[0], 'a second YAML document starts here. Keep one template in a file.');

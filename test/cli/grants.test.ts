@@ -54,3 +54,10 @@ test('what is unknown follows the list, and stays out of CSV', async () => {
   expect((await lakegov('grants', open)).stdout).toMatch(/declare no such grant\.\n\nUnknown:\n.*the transform Macro/);
   expect(await lakegov('grants', open, '--format', 'csv')).toMatchObject({ stdout: expect.not.stringContaining('Macro'), stderr: expect.stringContaining('Macro') });
 });
+
+test('a grant by a saved expression that the sources lack is not filtered out, and its holder is named', async () => {
+  const saved = fileWith('saved.json', { Resources: { Saved: grantTo(role('saved'), { LFTagPolicy: { ResourceType: 'TABLE', ExpressionName: 'elsewhere' } }) } });
+  expect((await grants(saved, '--table', 'sales.orders')).stdout).toContain('saved/Saved');
+  expect((await lakegov('access', file, saved, '--account', ACCOUNT, '--principal', 'saved')).stdout)
+    .toMatch(/but there may be some[^]*do not define it. \(for arn:.*role\/saved\)/);
+});

@@ -5,7 +5,7 @@ import * as path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileWith, folderWith, lakegov } from './lakegov';
 import { COMMANDS } from '../../src/cli/command-table';
-import { csvLine } from '../../src/cli/output/table';
+import { csvLine, formatTable } from '../../src/cli/output/table';
 import { markdownText, terminalText } from '../../src/cli/output/text';
 import { writeFile } from '../../src/cli/output/write';
 import { grantTo, role } from '../analysis/read/templates';
@@ -34,6 +34,32 @@ test('-o writes what standard output would get, and never over a source', async 
   expect(fs.readFileSync(file, 'utf8')).toBe((await lakegov('grants', source)).stdout);
   expect((await lakegov('grants', source, '-o', source)).stderr).toContain('both read and written');
   expect((await lakegov('diff', source, source, '--with', file, '-o', file)).stderr).toContain('both read and written');
+});
+
+test('-o spares the files that are read without being named, and replaces its own earlier output', async () => {
+  const folder = folderWith({ 'out/manifest.json': { version: '1' }, 'out/S.metadata.json': {}, 'out/grants.json': {}, 'inner.yaml': 'Resources: {}', 'trail/a.json': [] });
+  const [assembly, trail] = ['out', 'trail'].map((name) => path.join(folder, name));
+  const codeOf = async (command: string, source: string, file: string) => (await lakegov(command, source, '-o', path.join(folder, file))).code;
+  for (const file of ['out/manifest.json', 'out/S.metadata.json', 'inner.yaml']) expect(await codeOf('grants', assembly, file)).toBe(2);
+  expect(await codeOf('audit', trail, 'trail/a.json')).toBe(2);
+  expect(await codeOf('grants', assembly, 'out/grants.json')).toBe(0);
+});
+
+test('a table that is too wide gets headings and wrapped cells, and a long name moves no other cell out of its column', () => {
+  const long = 'x'.repeat(70);
+  const rows = [['sales.orders', 'ana', 'id, country, amount, email, phone, street'], ['sales.orders', long, 'id'], ['hr.staff', 'ben', 'id']];
+  expect([...formatTable({ header: ['Table', 'Who', 'Columns'], rows, headings: 0 }, 'text', 50)].join('').split('\n')).toEqual([
+    'TABLE',
+    '  WHO                      COLUMNS',
+    'sales.orders',
+    '  ana                      id, country, amount,',
+    '                             email, phone, street',
+    `  ${long}`,
+    '                           id',
+    'hr.staff',
+    '  ben                      id',
+    '',
+  ]);
 });
 
 test('output that fails midway leaves the file as it was', () => {

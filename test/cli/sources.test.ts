@@ -47,6 +47,7 @@ test.each<[string, unknown, RegExp]>([
   ['a.json', ' \n', /a\.json is empty/],
   ['a.json', { resources: {} }, /no CloudFormation template.*top level has: resources/],
   ['a.json', Buffer.from('\ufeff{}', 'utf16le'), /not UTF-8/],
+  ['a.yaml', 'Description:\u00a0x\nResources: {}', /a\.yaml:1: .*no-break space/],
   ['a.yaml', 'Resources:\n  A:\n\tType: X', /a\.yaml:3: .*tab/],
   ['a.yaml', 'Resources:\n  A: {Type: X}\n  A: {Type: Y}', /a\.yaml:3: 'A' is given twice/],
   ['a.yaml', 'Resources:\n  A:\n  Type: X', /a\.yaml:2: A: a resource needs a Type/],

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { SNAPSHOT_FORMAT } from './format';
 import type { LiveLake } from './format';
 import { parseListPermissions } from './list-permissions';
@@ -9,6 +8,7 @@ import { groupBy, keyOf } from '../../model/collections';
 import { fold } from '../../model/names';
 import type { TableSchema } from '../../model/schema';
 import { InputError } from '../input-error';
+import { readDocument } from '../read/documents';
 import { UNKNOWN_ACCOUNT, UNKNOWN_REGION } from '../read/placeholders';
 
 /** The lakes of a snapshot or of saved `list-permissions` output. Undefined for any other document. */
@@ -19,13 +19,7 @@ export function readLiveSource(document: unknown, file: string, defaults: Enviro
 }
 
 function readSnapshotFile(file: string): LiveLake[] {
-  let document: unknown;
-  try {
-    document = JSON.parse(new TextDecoder().decode(readFileSync(file)));
-  } catch (cause) {
-    throw new InputError(`${file}: cannot read the snapshot: ${(cause as Error).message}. Write it with 'lakegov snapshot -o FILE'.`);
-  }
-  const lakes = readLiveSource(document, file);
+  const lakes = readLiveSource(readDocument(file).content, file);
   if (!lakes) throw new InputError(`${file} is not a snapshot. Write one with 'lakegov snapshot -o FILE'.`);
   return lakes;
 }

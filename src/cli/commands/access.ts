@@ -52,7 +52,7 @@ function* asTable(listing: Listing, format: Format, io: Io): Iterable<string> {
   if (format === 'csv') {
     yield* formatTable({ header: CSV_HEADER, rows: csvRows(listing) }, format);
   } else {
-    yield* pages(textRows(listing), format);
+    yield* pages(listing, format, io);
   }
 
   const selfGrants = listing.selfGrants().map((one) => `${evaluator.nameOf(one.principal)} ${describeSelfGrant(one)}`);
@@ -63,17 +63,21 @@ function* asTable(listing: Listing, format: Format, io: Io): Iterable<string> {
 }
 
 /** Aligning a table takes all of its rows, so a long listing goes out as several. */
-function* pages(rows: Iterable<string[]>, format: Format): Iterable<string> {
+function* pages(listing: Listing, format: Format, io: Io): Iterable<string> {
+  const table = (rows: string[][]): Iterable<string> => (
+    formatTable({ header: TEXT_HEADER, rows, headings: TEXT_HEADER.indexOf('Table') }, format, io.width));
   let page: string[][] = [];
-  for (const row of rows) {
+  for (const row of textRows(listing)) {
     if (page.length === ROWS_PER_PAGE) {
-      yield* formatTable({ header: TEXT_HEADER, rows: page }, format);
+      yield* table(page);
       yield '\n';
       page = [];
     }
     page.push(row);
   }
-  yield* page.length > 0 ? formatTable({ header: TEXT_HEADER, rows: page }, format) : ['These sources show no such access to a table.\n'];
+  if (page.length > 0) return yield* table(page);
+  const doubt = [...listing.unknown()].length > 0 ? ', but there may be some: see what is unknown' : '';
+  yield `These sources show no such access to a table${doubt}.\n`;
 }
 
 /** One row for each row filter. An entry that reads nothing has one all the same. */

@@ -70,7 +70,8 @@ function* asTable(listed: readonly Listed[], evaluator: Evaluator, format: Forma
         describeOrigin(origin),
       ];
     });
-    yield* formatTable({ header: ['Principal', 'On', 'Permissions', 'Grantable', ...(severalLakes ? ['In'] : []), 'Declared'], rows }, format);
+    const header = ['Principal', 'On', 'Permissions', 'Grantable', ...(severalLakes ? ['In'] : []), 'Declared'];
+    yield* formatTable({ header, rows, headings: 0 }, format, io.width);
   }
   yield unknownSection(evaluator.estate.unknown, format, io);
 }

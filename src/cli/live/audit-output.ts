@@ -44,7 +44,8 @@ export function* auditOutput(audit: Audit, format: Format, io: Io): Iterable<str
     yield records === 0 ? 'The log has no record in that time.\n' : `${records} ${records === 1 ? 'record' : 'records'}, from ${from} to ${to}.\n`;
     for (const { title, header, rows } of sections) {
       yield format === 'markdown' ? `\n### ${title}\n\n` : `\n${title}:\n`;
-      yield* rows.length === 0 ? ['None.\n'] : formatTable({ header, rows: rows.map((row) => header.map((heading) => row[heading] ?? '')) }, format);
+      const cells = rows.map((row) => header.map((heading) => row[heading] ?? ''));
+      yield* rows.length === 0 ? ['None.\n'] : formatTable({ header, rows: cells, headings: header.indexOf('principal') }, format, io.width);
     }
     if (!audit.log.uses.some(({ outcome }) => outcome === 'metadata' || outcome === 'iamOnly')) {
       yield "\nThe log has none of Glue's calls, which are the only trace of IAM-only access to data that is not registered.\n";

@@ -85,7 +85,7 @@ function sarif({ rules, findings, unknown }: CheckResult): unknown {
 
 /** In a SARIF message, square brackets make a link. */
 function sarifText(message: string): string {
-  return message.replace(/[[\]]/g, '\\$&');
+  return message.replace(/[\\[\]]/g, '\\$&');
 }
 
 function uriOf(file: string): string {

@@ -1,23 +1,17 @@
-import { markdownText, terminalText } from './text';
+import { markdownText } from './text';
+import { textTable } from './text-table';
 import type { Format } from '../command';
 
 export interface Table {
   readonly header: readonly string[];
   readonly rows: Iterable<readonly string[]>;
+  /** In text that would be too wide, this column becomes a heading above the rows that share its value. */
+  readonly headings?: number;
 }
 
-/** A longer cell pushes the rest of its own row aside instead of widening every row. */
-const WIDEST_COLUMN = 110;
-
-/** The lines of a table as CSV, as Markdown, or for any other format as aligned text. */
-export function formatTable(table: Table, format: Format): Iterable<string> {
-  return format === 'csv' ? csvTable(table) : format === 'markdown' ? markdownTable(table) : textTable(table);
-}
-
-function* textTable({ header, rows }: Table): Iterable<string> {
-  const lines = [header.map((title) => title.toUpperCase()), ...Array.from(rows, (row) => row.map(terminalText))];
-  const widths = header.map((_, i) => lines.reduce((width, cells) => Math.max(width, Math.min(cells[i].length, WIDEST_COLUMN)), 0));
-  for (const cells of lines) yield `${cells.map((cell, i) => cell.padEnd(widths[i])).join('  ').trimEnd()}\n`;
+/** The lines of a table as CSV, as Markdown, or for any other format as aligned text. `width` is the terminal's. */
+export function formatTable(table: Table, format: Format, width?: number): Iterable<string> {
+  return format === 'csv' ? csvTable(table) : format === 'markdown' ? markdownTable(table) : textTable(table, width);
 }
 
 function* markdownTable({ header, rows }: Table): Iterable<string> {

@@ -58,7 +58,7 @@ describe('schemas at synth', () => {
   });
 
   test('from a file that is missing or something else are an error that names it', () => {
-    expect(() => snapshotSchemas('nowhere.json')).toThrow(/nowhere\.json: cannot read the snapshot/);
+    expect(() => snapshotSchemas('nowhere.json')).toThrow(/nowhere\.json does not exist/);
     expect(() => snapshotSchemas(fileWith('t.json', { Resources: {} }))).toThrow(/t\.json is not a snapshot/);
   });
 });
