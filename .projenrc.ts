@@ -2,6 +2,9 @@ import { awscdk, javascript } from 'projen';
 import { configureLint } from './projenrc/lint';
 import { configureTasks } from './projenrc/tasks';
 
+/** The lowest that npm, PyPI and Maven Central all serve, with the Glue L2s. `.ci/packages` tests it. */
+const CDK_FLOOR = '2.271.0';
+/** What the tests use, since the integration test library needs it. */
 const CDK_VERSION = '2.275.0';
 const SDK_CLIENTS = [
   'cloudformation', 'cloudtrail', 'dynamodb', 'glue', 'iam', 'lakeformation', 'lambda', 'ram', 'redshift', 's3', 'sts',
@@ -26,15 +29,16 @@ const project = new awscdk.AwsCdkConstructLibrary({
   jsiiVersion: '~6.0.0',
   typescriptVersion: '~6.0.0',
 
-  // Peer floors are versions that PyPI and Maven Central serve too.
-  cdkVersion: CDK_VERSION,
+  cdkVersion: CDK_FLOOR,
+  peerDependencyOptions: { pinnedDevDependency: false },
   constructsVersion: '10.5.1',
   peerDeps: ['cdk-nag@^3.0.2'],
   devDeps: [
+    `aws-cdk-lib@${CDK_VERSION}`,
+    'cdk-nag@3.0.2',
     `@aws-cdk/integ-tests-alpha@${CDK_VERSION}-alpha.0`,
     '@aws-cdk/integ-runner@2.208.0',
     ...SDK_CLIENTS.map((client) => `@aws-sdk/client-${client}`),
-    '@aws-sdk/credential-providers',
     '@duckdb/node-api@2.0.0-r.1',
     '@types/aws-lambda',
     'esbuild',
@@ -73,7 +77,10 @@ const project = new awscdk.AwsCdkConstructLibrary({
   gitignore: ['/assets/', 'cdk.out/', '/integ/*.snapshot/asset.*', '/.ci/cache/', '__pycache__/', '.jsii.tabl.json*'],
 });
 
-project.addDevDeps('jsii-pacmak@1.142.0');
+// projen ignores these two among devDeps.
+project.addDevDeps('constructs@10.5.1');
+// The packages that it makes need a jsii runtime of its version, and Maven Central has none later.
+project.addDevDeps('jsii-pacmak@1.140.0');
 project.npmrc.addConfig('omit-lockfile-registry-resolved', 'true');
 project.tasks.addEnvironment('JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION', '20');
 
@@ -86,6 +93,8 @@ for (const folder of ['bench', 'build-tools', 'examples', 'integ']) {
 project.tsconfigDev.addInclude('../src/**/*.ts');
 project.tsconfigDev.addExclude('../integ/*.snapshot');
 for (const unpublished of ['/.ci/', '/docs/', '/rosetta/', 'cdk.out/']) project.addPackageIgnore(unpublished);
+// The bundles in assets/ hold these.
+for (const bundled of ['/lib/cli/**', '/lib/provider/**']) project.addPackageIgnore(bundled);
 
 configureLint(project);
 configureTasks(project);

@@ -37,6 +37,9 @@ export function configureTasks(project: awscdk.AwsCdkConstructLibrary): void {
   });
   project.addTask('integ:deploy', { description: 'Deploy the integration tests to a real account', exec: `${runner} --force`, receiveArgs: true });
 
+  // Without this, the Python and Java packages keep the README's examples in TypeScript.
+  project.packageTask.prependExec('jsii-rosetta extract --strict');
+
   // An install from git has no build output. Elsewhere this must not compile again.
   project.package.setScript('prepare', 'node -e "process.exit(require(\'fs\').existsSync(\'.jsii\') ? 0 : 1)" || (projen pre-compile && projen compile)');
 }
