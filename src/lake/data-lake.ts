@@ -138,6 +138,13 @@ export interface DataLakeProps extends DataLakeAttributes {
    * @default - those of the app's engine constructs
    */
   readonly sessionTagValues?: string[];
+
+  /**
+   * Accounts that share data with this one, and whose CloudTrail may show which principal here read it.
+   *
+   * @default - those of the app's `ReceivedShare`s that ask for it
+   */
+  readonly trustedResourceOwners?: string[];
 }
 
 /** The Lake Formation of one account and Region. */
@@ -194,6 +201,7 @@ export class DataLake extends Construct implements IDataLake {
       switches: switches.length > 0 ? switches : undefined,
       externalFilteringAccounts: props.allowExternalDataFiltering ? props.externalFilteringAccounts ?? [stack.account] : undefined,
       sessionTagValues: props.sessionTagValues,
+      trustedResourceOwners: props.trustedResourceOwners,
     });
   }
 }
@@ -234,7 +242,7 @@ function describeLake(construct: Construct, attributes: DataLakeAttributes): Omi
 
 function checkProps({ construct, native, writesSettings }: Lake, props: DataLakeProps): void {
   const given = (...names: (keyof DataLakeProps)[]): string => names.filter((name) => props[name] !== undefined && props[name] !== false).join(' and ');
-  const unwritten = given('admins', 'readOnlyAdmins', 'replaceSettings', 'externalFilteringAccounts', 'sessionTagValues');
+  const unwritten = given('admins', 'readOnlyAdmins', 'replaceSettings', 'externalFilteringAccounts', 'sessionTagValues', 'trustedResourceOwners');
   const filtering = given('externalFilteringAccounts', 'sessionTagValues');
   if (!writesSettings && unwritten) fail(construct, `${unwritten} would go into the settings, and manageSettings is false. Remove one or the other.`);
   if (native && props.providerRole) fail(construct, 'providerRole is given, and a native lake has no provider. Remove it, or use Deployment.MANAGED.');

@@ -104,7 +104,7 @@ export class Taxonomy extends Construct {
   }
 
   /** An expression that is saved elsewhere, by its name. */
-  public savedExpression(name: string): TagExpression {
+  public existingExpression(name: string): TagExpression {
     return TagExpression._of(this, { kind: 'tagPolicy', catalog: this.catalog, resourceType: 'TABLE', name });
   }
 

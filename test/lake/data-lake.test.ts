@@ -87,6 +87,10 @@ test('the ledger outlives the stack, and the role fits in an inline policy', () 
   expect(JSON.stringify(plain(resourcesOf(stack, 'AWS::IAM::Role')[0].Properties.Policies)).length).toBeLessThan(10_240);
 });
 
+test('names the producers that may see who reads', () => {
+  expect(settingsOf(lakeStack({ trustedResourceOwners: [CONSUMER.account] })).trustedResourceOwners).toEqual([CONSUMER.account]);
+});
+
 test('switches that widen access are off until they are turned on', () => {
   expect(settingsOf(lakeStack({ allowExternalDataFiltering: true, sessionTagValues: ['trino'], crossAccountVersion: 5 })))
     .toMatchObject({ switches: ['externalDataFiltering'], externalFilteringAccounts: [ENV.account], sessionTagValues: ['trino'], crossAccountVersion: '5' });

@@ -71,7 +71,7 @@ test('what is made elsewhere can be granted on, and nothing of it is created', (
   const stack = lakeStack();
   const theirs = lf.Taxonomy.fromDefinition(stack, 'Theirs', TAGS, CONSUMER.account);
   theirs.matching({ domain: ['sales'] }).grant(analyst, [lf.Permission.SELECT]);
-  lf.Taxonomy.fromDefinition(stack, 'Ours', TAGS).savedExpression('open').grant(analyst, [lf.Permission.SELECT]);
+  lf.Taxonomy.fromDefinition(stack, 'Ours', TAGS).existingExpression('open').grant(analyst, [lf.Permission.SELECT]);
   const catalog = lf.LakeCatalog.fromId(stack, 'Catalog', ENV.account);
   catalog.database('sales').table('orders').filter('us').grant(analyst, [lf.Permission.SELECT]);
   catalog.location('arn:aws:s3:::data/a/').grant(analyst, [lf.Permission.DATA_LOCATION_ACCESS]);

@@ -102,7 +102,7 @@ export class References {
   private expression(target: TagPolicyTarget): string {
     const hint = 'name' in target ? target.name : target.expression.flatMap(({ key, values }) => (values.includes(ANY_VALUE) ? ['any', key] : values)).join(' ');
     return this.script.variable(keyFor(target), hint, 'Data', () => ('name' in target
-      ? `${this.taxonomy(target.catalog)}.savedExpression(${this.script.text(target.name)})`
+      ? `${this.taxonomy(target.catalog)}.existingExpression(${this.script.text(target.name)})`
       : `${this.taxonomy(target.catalog)}.matching(${this.tags(target.expression)})`));
   }
 
