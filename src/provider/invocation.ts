@@ -104,7 +104,7 @@ export class Invocation {
     session.loans = owner.loans ??= [];
     session.beforeLoan = () => ledger.saveOwner(owner);
     try {
-      const goal = owner.state === 'undoing' ? 'undo' : await declarationOf(session, event, owner, stack);
+      const goal = owner.state === 'undoing' ? 'undo' : await declarationOf(session, event, ledger, owner, stack);
       if (goal === 'undo') session.log('Putting back what the last deploy found');
       await reconcile({ session, ledger, owner, goal, settled }, progress);
     } catch (error) {

@@ -178,3 +178,47 @@ describe.each(READINGS)('under %s reading of the service', (_, behaviour) => {
     expect(access()).toEqual(ACCESS);
   });
 });
+
+describe('one L1 grant beside a managed lake', () => {
+  let world: World;
+  const SELECT = ['SELECT on table sales.orders to analyst'];
+  const managed = (scope: cdk.Stack) => ordersIn(scope).grant(someone('analyst'), [lf.Permission.SELECT]);
+  const raw = (scope: cdk.Stack, policy = cdk.RemovalPolicy.DESTROY) => new l1.CfnPrincipalPermissions(scope, 'Raw', {
+    principal: { dataLakePrincipalIdentifier: arnOf('analyst') },
+    resource: { table: { catalogId: ACCOUNT, databaseName: 'sales', name: 'orders' } },
+    permissions: ['SELECT'],
+    permissionsWithGrantOption: [],
+  }).applyRemovalPolicy(policy);
+  const team = (define: (stack: cdk.Stack) => unknown) => world.deploy(define, { name: 'Team', lake: 'imported' });
+  const nested = (stack: cdk.Stack) => new cdk.NestedStack(stack, 'Nested');
+  const other = (stack: cdk.Stack) => lf.LakeDatabase.fromName(stack, 'Sales', 'sales').grant(someone('etl'), [lf.Permission.DESCRIBE]);
+
+  type Layout = (stack: cdk.Stack, policy?: cdk.RemovalPolicy) => unknown;
+  const SWITCHES: [string, before: Layout, after: Layout, inLakeStack: Layout][] = [
+    ['its own stack declared it too', (stack, policy) => [raw(stack, policy), managed(stack)], managed, other],
+    ['another stack declares it', (stack, policy) => [raw(stack, policy), other(stack)], other, managed],
+    ['it goes with its nested stack', (stack, policy) => raw(nested(stack), policy), managed, other],
+    ['a new nested stack declares it', raw, (stack) => managed(nested(stack)), other],
+  ];
+
+  beforeEach(() => {
+    world = salesWorld();
+  });
+
+  test.each(SWITCHES)('is removed only once it is retained, when %s', async (_, before, after, inLakeStack) => {
+    await world.deploy(inLakeStack);
+    await team(before);
+    const selects = await world.history(() => world.grants().filter((grant) => grant.startsWith('SELECT')), async () => {
+      await expect(team(after)).rejects.toThrow(/UPDATE_ROLLBACK_COMPLETE: .*Nothing was changed.*RemovalPolicy.RETAIN/);
+      await team((stack) => before(stack, cdk.RemovalPolicy.RETAIN));
+      await team(after);
+    });
+    expect(selects).toEqual([SELECT]);
+  });
+
+  test('takes a grant over from the provider with no gap', async () => {
+    await world.deploy();
+    await team(managed);
+    expect(await world.history(() => world.grants(), () => team(raw))).toEqual([SELECT]);
+  });
+});

@@ -1,6 +1,7 @@
 import { DescribeChangeSetCommand, GetTemplateCommand, paginateListStackResources } from '@aws-sdk/client-cloudformation';
 import { coverageOf } from './native-coverage';
 import type { NativeResource } from './native-coverage';
+import { sortedSet } from '../../model/collections';
 import { describeStatement } from '../../model/describe';
 import { shortList } from '../../model/near-miss';
 import type { Statement } from '../../model/statements';
@@ -16,23 +17,47 @@ export interface Natives {
   readonly leaving: readonly NativeResource[];
 }
 
-export async function readNatives({ aws }: Session, stackId: string): Promise<Natives> {
+interface Definition {
+  readonly DeletionPolicy?: string;
+  readonly Properties?: { readonly Permissions?: unknown };
+}
+
+const NESTED_STACK = 'AWS::CloudFormation::Stack';
+
+/** A stack's native resources and nested stacks, each with its definition in the latest template if that has it. */
+async function readResources({ aws }: Session, stackId: string): Promise<(NativeResource & { definition?: Definition })[]> {
   const pages = paginateListStackResources({ client: aws.cloudFormation }, { StackName: stackId });
   const summaries = await allOf(pages, (page) => page.StackResourceSummaries);
-  const existing = summaries.filter(({ ResourceType, PhysicalResourceId, ResourceStatus }) => ResourceType?.startsWith('AWS::LakeFormation::')
-    && PhysicalResourceId && !['DELETE_COMPLETE', 'DELETE_SKIPPED'].includes(ResourceStatus!));
-  if (existing.length === 0) return { staying: [], leaving: [] };
+  const existing = summaries
+    .filter(({ ResourceType }) => ResourceType === NESTED_STACK || ResourceType?.startsWith('AWS::LakeFormation::'))
+    .filter(({ PhysicalResourceId, ResourceStatus }) => PhysicalResourceId && !['DELETE_COMPLETE', 'DELETE_SKIPPED'].includes(ResourceStatus!));
+  if (existing.length === 0) return [];
 
   const { TemplateBody } = await aws.cloudFormation.send(new GetTemplateCommand({ StackName: stackId, TemplateStage: 'Processed' }));
-  const declared = new Map<string, { Properties?: { Permissions?: unknown } }>(Object.entries(JSON.parse(TemplateBody!).Resources));
-  const natives = existing.map(({ LogicalResourceId, ResourceType, PhysicalResourceId }): NativeResource => ({
-    logicalId: LogicalResourceId!,
-    type: ResourceType!,
-    physicalId: PhysicalResourceId!,
-    permissions: declared.get(LogicalResourceId!)?.Properties?.Permissions,
-  }));
-  const staying = natives.filter(({ logicalId }) => declared.has(logicalId));
-  return { staying, leaving: natives.filter(({ logicalId }) => !declared.has(logicalId)) };
+  // A template may be YAML, which is not read: its resources then count as leaving, and as not retained.
+  const declared = new Map<string, Definition>(TemplateBody!.trimStart().startsWith('{') ? Object.entries(JSON.parse(TemplateBody!).Resources) : []);
+  return existing.map(({ LogicalResourceId, ResourceType, PhysicalResourceId }) => {
+    const definition = declared.get(LogicalResourceId!);
+    const permissions = definition?.Properties?.Permissions;
+    return { logicalId: LogicalResourceId!, type: ResourceType!, physicalId: PhysicalResourceId!, permissions, definition };
+  });
+}
+
+/** The native resources that are deleted with a resource: itself, or those of a nested stack, which take its logical id. */
+async function deletedWith(session: Session, resource: NativeResource): Promise<NativeResource[]> {
+  if (resource.type !== NESTED_STACK) return [resource];
+  const natives: NativeResource[] = [];
+  for (const inner of await readResources(session, resource.physicalId)) {
+    if (!inner.definition?.DeletionPolicy?.startsWith('Retain')) natives.push(...await deletedWith(session, inner));
+  }
+  return natives.map((native) => ({ ...native, logicalId: resource.logicalId }));
+}
+
+export async function readNatives(session: Session, stackId: string): Promise<Natives> {
+  const resources = await readResources(session, stackId);
+  const leaving: NativeResource[] = [];
+  for (const resource of resources.filter(({ definition }) => !definition)) leaving.push(...await deletedWith(session, resource));
+  return { staying: resources.filter(({ type, definition }) => definition && type !== NESTED_STACK), leaving };
 }
 
 /** Whether a native resource of the stack is known to declare this atom, so that it must not be removed under it. */
@@ -41,21 +66,28 @@ export function takenOverBy({ staying }: Natives, account: string): (atom: State
   return (atom) => coverages.some(({ covers }) => covers(atom));
 }
 
-/**
- * Refuses a deploy whose clean-up would revoke or remove what the statements declare.
- * Without `statements`, every native resource is taken to be declared again.
- */
-export async function checkCleanUp(session: Session, { leaving }: Natives, changeSetId?: string, statements?: readonly Statement[]): Promise<void> {
+/** What must outlast a clean-up. */
+export interface Declared {
+  /** Absent when every native resource is taken to be declared again. */
+  readonly here?: readonly Statement[];
+  /** What other stacks claim. Only a resource whose id says what it is counts against these. */
+  readonly elsewhere: readonly Statement[];
+}
+
+/** Refuses a deploy whose clean-up would revoke or remove what is declared. */
+export async function checkCleanUp(session: Session, { leaving }: Natives, changeSetId: string | undefined, declared: Declared): Promise<void> {
   const overlapping = leaving.flatMap((native) => {
-    const statement = statements?.find(coverageOf(native, session.account).breaks);
-    return statement || !statements ? { native, statement } : [];
+    const { breaks, certain } = coverageOf(native, session.account);
+    const statement = declared.here?.find(breaks) ?? (certain ? declared.elsewhere.find(breaks) : undefined);
+    return statement || !declared.here ? { native, statement } : [];
   });
   if (overlapping.length === 0) return;
   const retained = await retainedBy(session, changeSetId);
   const doomed = overlapping.filter(({ native }) => !retained?.has(native.logicalId));
   if (doomed.length === 0) return;
   const { statement } = doomed[0];
-  throw new Refusal(`Nothing was changed. This deploy removes ${shortList(doomed.map(({ native }) => native.logicalId))} from the stack, and `
+  const logicalIds = sortedSet(doomed.map(({ native }) => native.logicalId));
+  throw new Refusal(`Nothing was changed. This deploy removes ${shortList(logicalIds)} from the stack, and `
     + `CloudFormation's clean-up would then undo what is still declared${statement ? `, such as ${describeStatement(statement)}` : ''}. `
     + 'First deploy those resources with DeletionPolicy Retain (RemovalPolicy.RETAIN), then make this change. '
     + (retained ? '' : 'Make it through a change set, as cdk deploy does by default: only that shows the provider what is retained. ')

@@ -11,6 +11,7 @@ import type { Statement } from '../../model/statements';
 import type { Declaration } from '../claiming';
 import { kindOf } from '../kinds';
 import type { Owner } from '../ledger/format';
+import type { Ledger } from '../ledger/ledger';
 import { Refusal } from '../service/errors';
 import { resolvePermissionSets } from '../service/identities';
 import type { Session } from '../service/session';
@@ -60,16 +61,23 @@ export function finishRequest(owner: Owner, event: Event): Owner {
 }
 
 /** What the resource declares. A Delete needs nothing from its properties, so it works whatever became of the asset. */
-export async function declarationOf(session: Session, event: Event, owner: Owner, stack: StackState): Promise<Declaration> {
+export async function declarationOf(session: Session, event: Event, ledger: Ledger, owner: Owner, stack: StackState): Promise<Declaration> {
   const deleting = event.RequestType === 'Delete';
   const statements = deleting ? [] : await statementsOf(session, propertiesOf(event));
   const reassert = ![undefined, owner.reassert].includes(propertiesOf(event).Reassert);
-  if (!stack.status.startsWith('UPDATE') || stack.rollingBack) return { statements, deleting, reassert };
-  const natives = await readNatives(session, event.StackId);
+  if (stack.rollingBack) return { statements, deleting, reassert };
   // A new lake's settings come before the stack's other statements, which this request does not show.
   const isNewLake = event.RequestType === 'Create' && statements.some(({ kind }) => kind === 'settings');
-  await checkCleanUp(session, natives, stack.changeSetId, isNewLake ? undefined : statements);
-  return { statements, deleting, reassert, isTakenOver: takenOverBy(natives, session.account) };
+  const elsewhere = [...ledger.entries.values()]
+    .flatMap(({ claims }) => Object.entries(claims).flatMap(([id, claim]) => (id === owner.id ? [] : claim)));
+  let isTakenOver: Declaration['isTakenOver'];
+  for (const { id, changeSetId } of stack.updating) {
+    const natives = await readNatives(session, id);
+    // A Delete comes during the clean-up, when it is too late to stop it.
+    if (!deleting) await checkCleanUp(session, natives, changeSetId, { here: isNewLake ? undefined : statements, elsewhere });
+    if (id === event.StackId) isTakenOver = takenOverBy(natives, session.account);
+  }
+  return { statements, deleting, reassert, isTakenOver };
 }
 
 async function statementsOf(session: Session, properties: ProviderProperties): Promise<Statement[]> {

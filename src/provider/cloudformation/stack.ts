@@ -4,10 +4,10 @@ import type { Aws } from '../service/aws';
 import { Refusal } from '../service/errors';
 
 export interface StackState {
-  readonly status: string;
   /** Whether it, or the stack that it is nested in, is rolling back. */
   readonly rollingBack: boolean;
-  readonly changeSetId?: string;
+  /** Those of it and its top-level stack that are being updated, and so may have resources to clean up. */
+  readonly updating: readonly { readonly id: string; readonly changeSetId?: string }[];
 }
 
 /** The statuses in which CloudFormation sends each type of request. */
@@ -27,5 +27,7 @@ export async function stackInProgress(aws: Aws, stackId: string, requestType: ke
   }
   // When a parent rolls back, a nested stack that it has just created is simply deleted.
   const root = stack.RootId ? await describe(stack.RootId) : stack;
-  return { status, rollingBack: [status, root.StackStatus!].some((text) => text.includes('ROLLBACK')), changeSetId: stack.ChangeSetId };
+  const updating = [...new Set([stack, root])].filter(({ StackStatus }) => StackStatus!.startsWith('UPDATE'))
+    .map(({ StackId, ChangeSetId }) => ({ id: StackId!, changeSetId: ChangeSetId }));
+  return { rollingBack: [status, root.StackStatus!].some((text) => text.includes('ROLLBACK')), updating };
 }
