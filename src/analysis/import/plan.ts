@@ -119,7 +119,6 @@ function locationRefusal({ arn, role, flags }: LocationStatement): string | unde
 function settingsOmissions(settings: SettingsStatement): Omission[] {
   const filtering = settings.switches?.includes('externalDataFiltering');
   const left = {
-    'the trusted resource owners': settings.trustedResourceOwners,
     'the accounts allowed to filter data': filtering ? undefined : settings.externalFilteringAccounts,
     'the authorized session tag values': filtering ? undefined : settings.sessionTagValues,
   };

@@ -74,6 +74,7 @@ export class Writer {
       // Which keeps the account's defaults as they are.
       hybrid: settings?.defaultPermissions !== 'none' && 'true',
       crossAccountVersion: settings?.crossAccountVersion && String(Number(settings.crossAccountVersion)),
+      trustedResourceOwners: settings?.trustedResourceOwners && script.texts(settings.trustedResourceOwners),
       allowFullTableExternalDataAccess: settings?.switches?.includes('fullTableExternalDataAccess') && 'true',
       allowExternalDataFiltering: filtering && 'true',
       externalFilteringAccounts: ifFiltering(settings?.externalFilteringAccounts),

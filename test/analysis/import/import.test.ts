@@ -71,6 +71,7 @@ test("the settings are kept, and no admin is added but the provider's role", () 
     admins: [role('a')],
     readOnlyAdmins: [role('b')],
     crossAccountVersion: '3',
+    trustedResourceOwners: [RECIPIENT],
     switches: ['externalDataFiltering', 'fullTableExternalDataAccess'],
     externalFilteringAccounts: [RECIPIENT],
     sessionTagValues: ['Amazon EMR'],
@@ -95,7 +96,7 @@ test.each<[Part, string]>([
   [{ kind: 'location', arn: `arn:aws:s3tables:us-east-1:${OWNER}:bucket/*`, role: role('r'), flags: ['federation'] }, 'only a plain S3 path'],
   [grant('AROAEXAMPLEDELETEDROLE', on.table('sales.orders')), 'not a principal'],
   [grant(RECIPIENT, on.table('sales.orders')), 'lacks the grant option'],
-  [settings({ trustedResourceOwners: [RECIPIENT] }), 'leaves this setting'],
+  [settings({ sessionTagValues: ['Amazon EMR'] }), 'leaves this setting'],
 ])('what cannot be expressed is listed (%#)', (part, why) => {
   const { notExpressed, code } = importEstate(snapshot(part));
   expect(notExpressed).toMatchObject([{ why: expect.stringContaining(why) }]);
