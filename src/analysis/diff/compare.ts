@@ -32,6 +32,7 @@ export class Comparison {
   /** What may hide a gain on them. */
   readonly unknown = new Set<Unknown>();
   private readonly implications = new Map<string, { holds: boolean | undefined }>();
+  private readonly reasonLists = new Map<string, readonly string[]>();
   private readonly earlierDatabases = once(() => new Set(this.evaluators.before.databases()));
   private readonly unread = once(() => new Unknowns(this.evaluators.after.estate.unknown));
   private readonly cohorts = once(() => new Cohorts(this.evaluators));
@@ -72,7 +73,7 @@ export class Comparison {
             ...this.reasons(has, held, rights, cells), ...pair.circumstances(cells?.columns), ...withholding(held[lacks], rights),
             ...cells && credentials ? [credentials.why] : [],
           ];
-          this.changes.push({ ...subject, certain: isSure && subject.certain, target, region: ref.region, ...rights, cells, why });
+          this.changes.push({ ...subject, certain: isSure && subject.certain, target, region: ref.region, ...rights, cells, why: this.shared(why) });
         };
         // The permissions go with the first change of cells, if there is one.
         let rights = extraRights(held[has], pair.exists[lacks] ? held[lacks] : undefined);
@@ -114,6 +115,11 @@ export class Comparison {
         return principal === undefined ? [] : held({ principal }, cohort.principals.length > 1 ? cohort : undefined);
       }),
     ];
+  }
+
+  /** A large change has the same few reasons on many tables. */
+  private shared(why: readonly string[]): readonly string[] {
+    return getOrCreate(this.reasonLists, why.join('\0'), () => why);
   }
 
   private isWithin(rows: string | undefined, others: string | undefined): boolean | undefined {

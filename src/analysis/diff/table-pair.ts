@@ -1,6 +1,6 @@
 import { circumstances, existence } from './circumstances';
 import type { Cells, Side, Sides } from './types';
-import { getOrCreate, groupBy, keyOf, sortedSet } from '../../model/collections';
+import { getOrCreate, keyOf, sortedSet } from '../../model/collections';
 import { rowsOf } from '../evaluate/rows';
 import { OTHER } from '../evaluate/types';
 import type { Access, GovernedTable } from '../evaluate/types';
@@ -31,10 +31,16 @@ export class TablePair {
   differences(held: Partial<Sides<Access>>): Difference[] {
     const rows = (side: Side, column: string): string | undefined => (
       held[side] && this.present[side].has(column) ? rowsOf(held[side], column) : undefined);
-    const differing = this.columns.map((column) => ({ column, before: rows('before', column), after: rows('after', column) }))
-      .filter(({ before, after }) => before !== after);
-    return [...groupBy(differing, ({ before, after }) => keyOf(before, after)).values()]
-      .map((alike) => ({ before: alike[0].before, after: alike[0].after, columns: alike.map(({ column }) => column) }));
+    // A table has few distinct row filters, so a search is quicker than a map.
+    const differences: (Difference & { columns: string[] })[] = [];
+    for (const column of this.columns) {
+      const [before, after] = [rows('before', column), rows('after', column)];
+      if (before === after) continue;
+      const alike = differences.find((one) => one.before === before && one.after === after);
+      if (alike) alike.columns.push(column);
+      else differences.push({ before, after, columns: [column] });
+    }
+    return differences;
   }
 
   /** `side` is the one that has the access. */
