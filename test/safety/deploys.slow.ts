@@ -21,7 +21,7 @@ describe.each(READINGS)('under %s reading of the service', (name, behaviour) => 
     expect(trials.judged.steps).toBeGreaterThan(10);
   });
 
-  test.each(OPERATIONS)('a %s survives a fault at each of its calls', async (operation) => {
+  test.each(OPERATIONS)('%s survives a fault at each of its calls', async (operation) => {
     const trials = newTrials(base + 100 + OPERATIONS.indexOf(operation), behaviour, 20);
     await trials.atEachCall(operation, (faults, position) => [faults[position % faults.length]]);
     expect(trials.judged.deploys).toBeGreaterThan(30);

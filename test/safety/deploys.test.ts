@@ -1,10 +1,12 @@
 import { expectedAfter } from './expected';
 import { Judge } from './judge';
+import { declare, randomEdit } from './random-lakes';
 import { OPERATIONS, READINGS, Trials } from './trials';
 import { raceTwoStacks } from './two-stacks';
-import { grantOf, ordersIn, salesWorld, tableNamed } from './world';
+import { grantOf, ordersIn, salesWorld, synth, tableNamed } from './world';
+import * as lf from '../../src';
 import type { Statement } from '../../src/model/statements';
-import { DEFAULT_READING } from '../support/aws';
+import { DEFAULT_READING, killCaller, nthCall } from '../support/aws';
 import { someone } from '../support/constructs';
 
 describe.each(READINGS)('under %s reading of the service', (name, behaviour) => {
@@ -19,10 +21,33 @@ describe.each(READINGS)('under %s reading of the service', (name, behaviour) => 
   test('two stacks with overlapping grants that deploy at once both end right', () => raceTwoStacks(seed, behaviour));
 });
 
+test.each([1, 2])('random lake %i gives the same template when it is declared backwards', (seed) => {
+  const slots = Object.entries(randomEdit(seed, 0)[0]);
+  const templateOf = (order: typeof slots) => synth((stack) => declare(stack, Object.fromEntries(order)))[0].template;
+  expect(templateOf([...slots].reverse())).toEqual(templateOf(slots));
+});
+
 test('a random edit survives a fault at each of its calls', async () => {
   const trials = new Trials(1, { ...DEFAULT_READING, pages: 'full' }, 6);
   await trials.atEachCall('update', (faults, position) => [faults[position % faults.length]]);
   expect(trials.judged.deploys).toBeGreaterThan(15);
+});
+
+test('an edited saved expression leaves no helper value behind, wherever the handler is killed', async () => {
+  const edited = (level: string) => synth((stack) => {
+    const tags = new lf.Taxonomy(stack, 'Tags', { tags: { level: ['high', 'low'] } });
+    tags.assign(ordersIn(stack), { level });
+    tags.saveExpression('saved', { level: [level] });
+  });
+  for (const operation of ['UpdateLFTag', 'UpdateLFTagExpression']) {
+    for (const position of [0, 1]) {
+      const world = salesWorld();
+      await world.cloudFormation.deploy(edited('low'));
+      const kill = killCaller(world.aws, nthCall(position, (call) => call.operation === operation), 'after');
+      await world.cloudFormation.deploy(edited('high'));
+      expect([kill.hits, [...world.account.lake.tags.get('level')!.values].sort()]).toEqual([1, ['high', 'low']]);
+    }
+  }
 });
 
 test.each(['twice', 'twiceAtOnce'] as const)('a random edit and its rollback converge when each event comes %s', async (delivery) => {

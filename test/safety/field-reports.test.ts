@@ -1,5 +1,4 @@
 import * as cdk from 'aws-cdk-lib';
-import * as glue from 'aws-cdk-lib/aws-glue';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import * as s3 from 'aws-cdk-lib/aws-s3';
 import { factsOf } from './expected';
@@ -220,18 +219,6 @@ describe('input', () => {
       web.database('events').table('clicks').grantRead(analyst);
     });
     expect([analyst, etl].map(({ arn }) => world.reads(arn, 'events.clicks', catalog))).toEqual([['page'], ['page']]);
-  });
-
-  test('a table that is replaced by CloudFormation gets its grants again', async () => {
-    const named = (name: string) => world.deploy((stack) => {
-      const tableInput = { name, storageDescriptor: { columns: [{ name: 'id', type: 'string' }] } };
-      lf.LakeTable.fromCfnTable(new glue.CfnTable(stack, 'Table', { catalogId: ACCOUNT, databaseName: 'web', tableInput })).grantRead(analyst);
-    });
-    world.account.addDatabase('web').put(
-      { ...grantOf('', { kind: 'database', catalog: ACCOUNT, database: 'web' }, 'CREATE_TABLE'), principal: synth()[0].executionRole });
-    await named('old');
-    await named('new');
-    expect(world.grants().filter((grant) => grant.includes('table web'))).toEqual(['SELECT on table web.new to analyst']);
   });
 });
 

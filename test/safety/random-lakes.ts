@@ -115,10 +115,10 @@ const SLOTS = new Map<string, Choice[]>([
     new lf.HybridOptIn(parts.stack, 'OptIn', { principals: [parts.who(name)], resources: [parts.table('hr.pay')] })))],
 ]);
 
-/** Without `ownsTags`, the stack uses the tags of another app. */
+/** Declares the slots in the design's order. Without `ownsTags`, the stack uses the tags of another app. */
 export function declare(stack: cdk.Stack, design: Design, ownsTags = true): void {
   const parts = new Parts(stack, design, ownsTags);
-  for (const [slot, choices] of SLOTS) choices[design[slot] ?? -1]?.(parts);
+  for (const [slot, choice] of Object.entries(design)) SLOTS.get(slot)![choice ?? -1]?.(parts);
 }
 
 const choiceIn = (slot: string, emptyOneIn: number) => fc.option(fc.nat(SLOTS.get(slot)!.length - 1), { nil: undefined, freq: emptyOneIn });

@@ -14,7 +14,7 @@ import { someone } from '../support/constructs';
 
 export const READINGS: [string, Behaviour][] = [['one', DEFAULT_READING], ['the other', OTHER_READING]];
 
-const byProvider = (call: Call) => call.session !== undefined;
+export const byProvider = (call: Call) => call.session !== undefined;
 
 interface FaultKind {
   /** Whether the deploy must succeed all the same. */
@@ -28,7 +28,7 @@ function killEveryAttempt(aws: FakeAws, at: (call: Call) => boolean): Fault {
   return killCaller(aws, (call) => byProvider(call) && (struck ||= at(call)), 'after', 3);
 }
 
-const FAULTS: Record<string, FaultKind> = {
+export const FAULTS: Record<string, FaultKind> = {
   'a refusal': { passing: false, inject: (aws, at) => failCalls(aws, at, ERRORS.forbidden) },
   'a kill before the call': { passing: true, inject: (aws, at) => killCaller(aws, at, 'before') },
   'a lost reply': { passing: true, inject: (aws, at) => loseReply(aws, at) },

@@ -48,9 +48,14 @@ function saveSteps(from: ExpressionStatement | undefined, to: ExpressionStatemen
   return [
     ...(meanwhile ? [{ ...base, phase: 'define' as const, run: narrow }] : []),
     { ...base, phase: 'redefine', run: (session) => save(session, to, true) },
-    ...keysWithNoValue(meanwhile ?? from.expression)
-      .map((key): Step => ({ ...base, phase: 'undefine', run: (session) => removeTagValues(session, key, [NO_VALUE]) })),
   ];
+}
+
+/** An invocation that was killed may have added the value although the expression does not show it, so each key is looked at. */
+function tidyUpSteps(changes: readonly Change<ExpressionStatement>[]): Step[] {
+  const byKey = new Map(changes.flatMap(({ from }) => from?.expression.map(({ key }) => [key, from] as const) ?? []));
+  return [...byKey].map(([key, statement]) => (
+    { phase: 'removeValues', verb: 'apply', statement, run: (session) => removeTagValues(session, key, [NO_VALUE]) }));
 }
 
 function stepsOf({ from, to, subject: { name } }: Change<ExpressionStatement>, situation: Situation, retagging: boolean): Step[] {
@@ -64,6 +69,6 @@ export const expressions: Kind<ExpressionStatement> = {
 
   plan(changes, situation) {
     const retagging = situation.changes.some((change) => change.subject.kind === 'assignment' && differs(change));
-    return changes.filter(differs).flatMap((change) => stepsOf(change, situation, retagging));
+    return [...changes.filter(differs).flatMap((change) => stepsOf(change, situation, retagging)), ...tidyUpSteps(changes)];
   },
 };

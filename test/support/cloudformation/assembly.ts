@@ -47,8 +47,9 @@ function readStack(folder: string, id: string, artifacts: Record<string, any>): 
       files.set(`${fill(bucketName)}/${objectKey}`, fs.readFileSync(path.resolve(folder, source.path), 'utf8'));
     }
   }
+  const template = { Resources: {}, ...readJson(folder, properties.templateFile) };
   const executionRole = fill(properties.cloudFormationExecutionRoleArn ?? 'arn:aws:iam::${AWS::AccountId}:role/operator');
-  return { name: properties.stackName ?? id, account, region, template: readJson(folder, properties.templateFile), executionRole, files };
+  return { name: properties.stackName ?? id, account, region, template, executionRole, files };
 }
 
 /** Reads a cloud assembly's folder, its Stages in the order in which they were declared. */

@@ -189,7 +189,9 @@ function revokePermissions(request: GrantPermissionsRequest, context: Context): 
   checkColumns(context, unwanted);
   if (held.length === 0 || (held.length < records.length && behaviour.partlyHeldRevoke === 'refused')) throw nothingHeld(unwanted.on);
 
-  for (const [before, after] of held.map((record) => [record, subtract(context, record, unwanted)])) {
+  // A bare column wildcard clears any column list.
+  const columnsOfRevoke = (record: Grant) => unwanted.columns ?? (request.Resource!.TableWithColumns && record.columns);
+  for (const [before, after] of held.map((record) => [record, subtract(context, record, { ...unwanted, columns: columnsOfRevoke(record) })])) {
     if (after.permissions.length === 0 && recipientOf(context, principal)) leaveShare(context, before);
     lake.grants.put(after);
   }
