@@ -1,7 +1,9 @@
-import type { Doubt } from './native';
 import type { TemplateResource } from './resource';
+import type { Doubt } from './unknowns';
+import { doubtPermissions } from './unknowns';
 import { asList, field, isFields, TemplateFault } from './values';
 import { normalize } from '../../model/merge';
+import { PERMISSIONS } from '../../model/permissions';
 import { readStatements } from '../../model/properties';
 import type { StatementsAsset } from '../../model/properties';
 import type { Statement } from '../../model/statements';
@@ -29,8 +31,11 @@ export function readManaged(resource: TemplateResource, doubt: Doubt): Declared[
   const origins = statementOrigins(resource);
   const declared: Declared[] = [];
   statements.forEach((statement, position) => {
-    const isKnown = field(STATEMENT_SHAPES, statement.kind) !== undefined;
-    if (!isKnown) return doubt(`statement ${position} is of kind '${statement.kind}', which this release does not know`);
+    if (statement.kind === 'grant') {
+      if (!Asset && statement.permissions.some((name) => !PERMISSIONS.has(name))) doubtPermissions(statement, doubt);
+    } else if (field(STATEMENT_SHAPES, statement.kind) === undefined) {
+      return doubt(`statement ${position} is of kind '${statement.kind}', which this release does not know`);
+    }
     declared.push({ statement, origin: origins.get(position) ?? resource.origin });
   });
   return declared;

@@ -1,17 +1,18 @@
 import type { TemplateResource } from './resource';
-import { asList, asText, asTexts, dig, field, isFields, isTrue, optionalText, TemplateFault } from './values';
+import { doubtPermissions } from './unknowns';
+import type { Doubt } from './unknowns';
+import { asList, asText, asTexts, dig, field, isFields, optionalText, TemplateFault } from './values';
 import type { Fields } from './values';
 import { fromApiColumns, fromApiResource } from '../../model/api-resource';
 import type { ApiResource } from '../../model/api-resource';
 import { hasPlaceholder } from '../../model/names';
+import { PERMISSIONS } from '../../model/permissions';
 import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
-import type { LocationFlag, SettingsSwitch, Statement } from '../../model/statements';
+import type { GrantStatement, LocationFlag, SettingsSwitch, Statement } from '../../model/statements';
 import { tableOf } from '../../model/targets';
 import type { TaggableTarget, Target } from '../../model/targets';
+import { isTrue } from '../../model/text';
 import { NO_DATABASE } from '../estate';
-
-/** Records that a resource does something which cannot be put as a statement. */
-export type Doubt = (reason: string, scope?: { principal?: string; database?: string; table?: string }) => void;
 
 type Reader = (resource: TemplateResource, doubt: Doubt) => Statement[];
 
@@ -81,8 +82,16 @@ function readGrant(resource: TemplateResource, principalProperty: string, doubt:
   if ('table' in target && target.table === '*') {
     doubt("it names the table '*', and whether that means all tables is not documented: use TableWildcard", { principal, database: target.database });
   }
-  const grantable = asTexts(resource.get('PermissionsWithGrantOption'), 'PermissionsWithGrantOption');
-  return [{ kind: 'grant', principal, target, permissions: [...asTexts(resource.get('Permissions'), 'Permissions'), ...grantable], grantable }];
+  let areKnown = true;
+  const permissionsIn = (property: string): string[] => asList(resource.get(property)).map((name) => {
+    if (PERMISSIONS.has(name)) return name;
+    areKnown = false;
+    return asText(name, `an item of ${property}`);
+  });
+  const grantable = permissionsIn('PermissionsWithGrantOption');
+  const grant: GrantStatement = { kind: 'grant', principal, target, permissions: [...permissionsIn('Permissions'), ...grantable], grantable };
+  if (!areKnown) doubtPermissions(grant, doubt);
+  return [grant];
 }
 
 function readAssignments(resource: TemplateResource, doubt: Doubt): Statement[] {

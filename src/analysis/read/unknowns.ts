@@ -3,11 +3,17 @@ import { isCustomResource } from './physical-names';
 import type { TemplateResource } from './resource';
 import type { Stack } from './stack';
 import { field } from './values';
-import type { Statement } from '../../model/statements';
+import { hasPlaceholder } from '../../model/names';
+import { nearMiss } from '../../model/near-miss';
+import { PERMISSIONS } from '../../model/permissions';
+import type { GrantStatement, Statement } from '../../model/statements';
 import { NO_DATABASE } from '../estate';
 import type { Unknown } from '../estate';
 
 export type Scope = Pick<Unknown, 'principal' | 'database' | 'table'> & { readonly catalog?: string };
+
+/** Records that a resource does something which cannot be put as a statement. */
+export type Doubt = (reason: string, scope?: Scope) => void;
 
 /** What a statement bears on. */
 export function scopeOf(statement: Statement): Scope {
@@ -18,6 +24,16 @@ export function scopeOf(statement: Statement): Scope {
 
   const database = field(subject, 'database') ?? (aboutData ? undefined : NO_DATABASE);
   return { principal, catalog: field(subject, 'catalog'), database, table: field(subject, 'table') };
+}
+
+/** A name that is no permission, such as `select`, must not read as no access. One that is left open is unknown already. */
+export function doubtPermissions(grant: GrantStatement, doubt: Doubt): void {
+  for (const name of new Set(grant.permissions)) {
+    if (PERMISSIONS.has(name) || hasPlaceholder(name)) continue;
+    const meant = nearMiss(name, PERMISSIONS);
+    const reason = `it grants '${name}', which is not a permission of Lake Formation${meant === undefined ? '' : `: write ${meant}`}`;
+    doubt(reason, scopeOf({ ...grant, permissions: [meant ?? name] }));
+  }
 }
 
 /** A part of the scope that is itself open could be anything. */

@@ -1,4 +1,7 @@
+import { Permission } from '@aws-sdk/client-lakeformation';
 import { ACCOUNT, grantTo, native, read, role, statementsOf } from './templates';
+import { evaluate } from '../../../src/analysis/evaluate/evaluator';
+import { explain } from '../../../src/analysis/explain/explain';
 
 const ORDERS = { catalog: ACCOUNT, database: 'sales', table: 'orders' };
 const statementsIn = (...resources: object[]) => statementsOf(read({ Resources: { ...resources } }));
@@ -71,6 +74,27 @@ describe('what cannot be resolved', () => {
     expect(scopes(grantTo(role('a'), { 'Fn::If': ['Maybe', { Catalog: {} }, { Database: { Name: 'x' } }] }))).toEqual([[role('a'), undefined, undefined]]);
     expect(scopes(grantTo(role('a'), { Table: { DatabaseName: 'sales', Name: '*' } }))).toEqual([[role('a'), 'sales', undefined]]);
     expect(scopes(native('Resource', { ResourceArn: { Ref: 'P' } }))).toEqual([[undefined, '', undefined]]);
+  });
+
+  const target = { kind: 'table', database: 'sales', table: 'orders' };
+  const granting = (permissions: object) => ({ ...grantTo(role('a')), Properties: { ...grantTo(role('a')).Properties, ...permissions } });
+
+  test.each<[string, object]>([
+    ['a grant', granting({ Permissions: ['select'] })],
+    ['a grant option', granting({ Permissions: [], PermissionsWithGrantOption: ['select'] })],
+    ['a managed statement', {
+      Type: 'Custom::LakeGovernance',
+      Properties: { Version: '1', Catalog: ACCOUNT, Statements: [{ kind: 'grant', principal: role('a'), target, permissions: ['select'], grantable: [] }] },
+    }],
+  ])('%s with a name that is no permission makes the answer unknown, for that principal and table alone', (_, Grant) => {
+    const estate = read({ Resources: { Grant } });
+    expect(estate.unknown).toMatchObject([{ reason: "it grants 'select', which is not a permission of Lake Formation: write SELECT" }]);
+    const verdict = (name: string, table: string) => explain(evaluate(estate), role(name), { ...ORDERS, table }).verdict;
+    expect([verdict('a', 'orders'), verdict('b', 'orders'), verdict('a', 'returns')]).toEqual(['unknown', 'no', 'no']);
+  });
+
+  test("none of the SDK's permissions is unknown", () => {
+    expect(read({ Resources: { Grant: granting({ Permissions: Object.values(Permission) }) } }).unknown).toEqual([]);
   });
 
   test('a generated ARN is no unknown', () => {
