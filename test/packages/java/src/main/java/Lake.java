@@ -78,7 +78,13 @@ public final class Lake {
         new AccessGuardrails(app, "Guardrails").keepInAccount(Map.of("sensitivity", List.of("pii")));
         Validations.of(app).addPlugins(new LakeFormationChecks(app));
         app.synth();
-        AccessAssertions.fromStage(app).principal(marketer)
-            .canReadOnly("sales.orders", CellSelection.builder().columns(List.of("id", "city")).build());
+        PrincipalAssertions access = AccessAssertions.fromStage(app).principal(marketer);
+        access.canReadOnly("sales.orders", CellSelection.builder().columns(List.of("id", "city")).build());
+        try {
+            access.canRead("sales.orders");
+            throw new AssertionError("A false assertion passed.");
+        } catch (RuntimeException failure) {
+            if (!failure.getMessage().contains("sensitivity=pii")) throw failure;
+        }
     }
 }
