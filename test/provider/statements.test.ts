@@ -322,6 +322,15 @@ describe.each([['one', DEFAULT_READING], ['the other', OTHER_READING]])('under %
       expect(account('optIn')).toEqual([]);
     });
 
+    test("another account's role is opted in and out, although the listing refuses it as a filter", async () => {
+      const partner = role('partner', '444455556666');
+      bench.aws.addRole(partner);
+      await stack.deploy(optIn(partner, orders), optIn(analyst, orders));
+      expect(account('optIn')).toHaveLength(2);
+      await stack.deploy({ kind: 'optOut', principal: partner, target: orders });
+      expect(account('optIn')).toEqual(['the opt-in of analyst on table sales.orders']);
+    });
+
     test('a location that another team registered goes back to how it was', async () => {
       const theirs = { ...registered(['hybrid']), role: role('theirs') };
       bench.console.put(theirs);

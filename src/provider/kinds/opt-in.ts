@@ -1,7 +1,7 @@
 import { CreateLakeFormationOptInCommand, DeleteLakeFormationOptInCommand, paginateListLakeFormationOptIns } from '@aws-sdk/client-lakeformation';
 import type { CreateLakeFormationOptInRequest, LakeFormationOptInsInfo } from '@aws-sdk/client-lakeformation';
 import { fromApiResource } from '../../model/api-resource';
-import { groupBy } from '../../model/collections';
+import { groupBy, keyOf } from '../../model/collections';
 import { normalize, statementKey } from '../../model/merge';
 import { isExternal } from '../../model/principals';
 import { ofKind } from '../../model/statements';
@@ -12,7 +12,6 @@ import { CONCURRENCY } from '../../model/workload';
 import type { Kind, Step } from '../kind';
 import { unlessMoot } from '../service/absence';
 import { allOf } from '../service/aws';
-import { INVALID_PRINCIPAL, unless } from '../service/errors';
 import { toResource } from '../service/permissions';
 import type { Session } from '../service/session';
 import { reachedBy } from '../service/tags';
@@ -30,11 +29,10 @@ function toRequest({ principal, target, condition }: Atom): CreateLakeFormationO
   return { Principal: { DataLakePrincipalIdentifier: principal }, Resource: toResource(target!), Condition };
 }
 
-async function optInsOf({ aws, account }: Session, principal: string): Promise<OptInStatement[]> {
-  const request = { Principal: { DataLakePrincipalIdentifier: principal } };
-  const pages = paginateListLakeFormationOptIns({ client: aws.lakeFormation, pageSize: 1000 }, request);
-  const listed = await unless(allOf(pages, (page) => page.LakeFormationOptInsInfoList), INVALID_PRINCIPAL) ?? [];
-  return listed.flatMap((entry) => toOptIn(entry, account) ?? []).filter((optIn) => optIn.principal === principal);
+/** Never by principal: the listing refuses one of another account, which an opt-in accepts. */
+async function listOptIns({ aws, account }: Session): Promise<OptInStatement[]> {
+  const pages = paginateListLakeFormationOptIns({ client: aws.lakeFormation, pageSize: 1000 }, {});
+  return (await allOf(pages, (page) => page.LakeFormationOptInsInfoList)).flatMap((entry) => toOptIn(entry, account) ?? []);
 }
 
 /** Undefined for a kind of resource that we do not model. */
@@ -56,14 +54,11 @@ async function byName(statements: readonly OptInStatement[], { aws }: Session): 
 }
 
 async function toRemove(statements: readonly OptOutStatement[], session: Session): Promise<Atom[]> {
-  const atoms: Atom[] = [];
-  await eachAtOnce(groupBy(statements, ({ principal }) => principal), CONCURRENCY.reads, async ([principal, group]) => {
-    const targets = new Set(group.map(({ target }) => target && targetKey(target)));
-    for (const optIn of await optInsOf(session, principal)) {
-      if (targets.has(undefined) || targets.has(targetKey(optIn.target))) atoms.push({ ...optIn, kind: 'optOut' } as Atom);
-    }
-  });
-  return atoms;
+  if (statements.length === 0) return [];
+  const named = new Set(statements.map(({ principal, target }) => keyOf(principal, target && targetKey(target))));
+  return (await listOptIns(session))
+    .filter(({ principal, target }) => named.has(keyOf(principal, undefined)) || named.has(keyOf(principal, targetKey(target))))
+    .map((optIn) => ({ ...optIn, kind: 'optOut' } as Atom));
 }
 
 async function create(session: Session, optIn: OptInStatement): Promise<void> {
@@ -71,7 +66,7 @@ async function create(session: Session, optIn: OptInStatement): Promise<void> {
     await session.aws.lakeFormation.send(new CreateLakeFormationOptInCommand(toRequest(optIn)));
   } catch (error) {
     // The answer to a duplicate is not documented.
-    if (!(await optInsOf(session, optIn.principal)).some((existing) => key(existing) === key(optIn))) throw error;
+    if (!(await listOptIns(session)).some((existing) => key(existing) === key(optIn))) throw error;
   }
 }
 
@@ -89,10 +84,10 @@ export const optIns: Kind<Atom> = {
     return [...wanted, ...(await toRemove(ofKind(statements, 'optOut'), session)).filter((atom) => !keys.has(key(atom)))];
   },
 
-  observe: (probes, session) => eachAtOnce(groupBy(probes, ({ atom }) => atom.principal), CONCURRENCY.reads, async ([principal, group]) => {
-    const existing = new Map((await optInsOf(session, principal)).map((optIn) => [key(optIn), optIn]));
-    for (const probe of group) probe.report(existing.get(key(probe.atom)));
-  }),
+  async observe(probes, session) {
+    const existing = new Map((await listOptIns(session)).map((optIn) => [key(optIn), optIn]));
+    for (const probe of probes) probe.report(existing.get(key(probe.atom)));
+  },
 
   // Without its opt-in a principal would have IAM-only access to every column again.
   afterWithdrawal: ({ claim }) => (claim.kind === 'optIn' ? 'stays' : undefined),

@@ -66,9 +66,13 @@ async function list({ aws, account }: Session, filter: ListPermissionsRequest, m
   return grants;
 }
 
-/** The grants on tags, and by tag policy. */
+/** The grants on tags, and by tag policy. The type `LF_TAG_POLICY` is reported to leave out the policies on tables. */
 export async function grantsAboutTags(session: Session): Promise<GrantStatement[]> {
-  return [...(await list(session, { ResourceType: 'LF_TAG' }))!, ...(await list(session, { ResourceType: 'LF_TAG_POLICY' }))!];
+  const listings: GrantStatement[][] = [];
+  for (const ResourceType of ['LF_TAG', 'LF_TAG_POLICY_DATABASE', 'LF_TAG_POLICY_TABLE'] as const) {
+    listings.push((await list(session, { ResourceType }))!);
+  }
+  return listings.flat();
 }
 
 /** The explicit grants on one resource. None when it does not exist. */

@@ -122,8 +122,11 @@ function listPermissions({ Principal, Resource: resource, ResourceType, IncludeR
   const all = seesAll(context);
   const shown = (Principal ? effective(context, Principal.DataLakePrincipalIdentifier!, on!, grants) : grants).filter((grant) => {
     const type = TYPES[Object.keys(grant.on)[0]];
+    const reach = grant.on.LFTagPolicy?.ResourceType;
+    // LF_TAG_POLICY is reported to list the policies on databases only.
+    const types = [`${type}_${reach}`, ...reach === 'TABLE' ? [] : [type]];
     return (all || grant.principal === caller) && aws.clock.now() >= grant.since + aws.behaviour.listingDelay
-      && (!ResourceType || [type, `${type}_${grant.on.LFTagPolicy?.ResourceType}`].includes(ResourceType));
+      && (!ResourceType || types.includes(ResourceType));
   });
   return [
     ...shown.filter((grant) => !grant.on.LFTag).flatMap((grant) => entriesOf(context, grant)),

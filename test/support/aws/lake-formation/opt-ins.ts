@@ -3,6 +3,7 @@ import { checkExists } from './grants';
 import { readResource } from './resources';
 import { checkPrincipal, requireAdmin, seesAll } from './rights';
 import { getOrCreate } from '../../../../src/model/collections';
+import { isExternal } from '../../../../src/model/principals';
 import { invalidInput, notFound } from '../errors';
 import { paged } from '../service';
 import type { Context, Operations } from '../service';
@@ -33,6 +34,7 @@ export const optInOperations: Operations = {
   ListLakeFormationOptIns: ({ Principal, Resource }, context) => paged(context, 'LakeFormationOptInsInfoList', () => {
     const { lake } = context;
     if (!seesAll(context)) requireAdmin(context);
+    if (Principal && isExternal(Principal.DataLakePrincipalIdentifier, lake.account)) throw invalidInput('The principal is of another account.');
     const optIns = Resource ? [...lake.optIns.get(resourceKey(readResource(context, Resource).on))?.values() ?? []] : lake.allOptIns();
     return optIns.filter(({ principal }) => !Principal || principal === Principal.DataLakePrincipalIdentifier)
       .map(({ principal, on, condition }) => ({
