@@ -20,6 +20,7 @@ const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/Insufficient encryption key permissions/, "Let the provider's role use the Data Catalog's KMS key, in the key's policy."],
   [/Cross-account pass role/, "Register the location with a role of the catalog's own account."],
   [/is not authorized to perform/, "Allow that action to the provider's role, and check permissions boundaries and service control policies."],
+  [/Database cannot be a link/, "Name the table in the database that the link points to, in its owner's catalog."],
   [NO_SUCH_COLUMN, "Check the column's name against the table."],
   [/Tag (key|value).* (does not exist|not found)/i, 'Deploy the stack that defines the LF-Tag first.'],
   [/Rate exceeded|^Throttl|^ConcurrentModification|^OperationTimeout|^Internal/, 'It was retried for minutes. Deploy again later.'],

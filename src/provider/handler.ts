@@ -1,4 +1,4 @@
-import { ownerIdOf } from './cloudformation/request';
+import { physicalIdOf } from './cloudformation/request';
 import { encodeResponse, putResponse } from './cloudformation/response';
 import { failure, Invocation } from './invocation';
 import type { Environment, ProviderContext, ProviderEvent } from './invocation';
@@ -21,9 +21,7 @@ export function createHandler(options: HandlerOptions = {}): (event: ProviderEve
     const answer = await new Invocation(event, context, { clock, log, env, clientConfig }).run().catch(failure);
     if (!answer) return;
     log(`${answer.status} ${answer.reason ?? ''}`.trim());
-    // A new physical id would make CloudFormation delete the old one, and with it the statements.
-    const physicalId = event.RequestType === 'Create' ? `lake-governance-${ownerIdOf(event)}` : event.PhysicalResourceId;
-    await retry(clock, () => RESPONSE_PATIENCE, async () => respond(event.ResponseURL, encodeResponse(event, physicalId, answer)));
+    await retry(clock, () => RESPONSE_PATIENCE, async () => respond(event.ResponseURL, encodeResponse(event, physicalIdOf(event), answer)));
   };
 }
 

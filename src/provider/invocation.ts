@@ -1,6 +1,6 @@
 import { InvokeCommand } from '@aws-sdk/client-lambda';
 import type { CloudFormationCustomResourceEvent, Context } from 'aws-lambda';
-import { beginRequest, declarationOf, finishRequest, ownerIdOf } from './cloudformation/request';
+import { beginRequest, declarationOf, deletesEarlierAttempt, finishRequest, ownerIdOf } from './cloudformation/request';
 import { stackInProgress } from './cloudformation/stack';
 import type { StackState } from './cloudformation/stack';
 import type { Answer, Owner } from './ledger/format';
@@ -92,6 +92,7 @@ export class Invocation {
     this.startedAt = earlier?.startedAt ?? this.startedAt;
 
     const current = waited ? await readStack() : stack;
+    if (deletesEarlierAttempt(known, event, current)) return { status: 'SUCCESS' };
     const settled = known?.state === 'done';
     const owner = beginRequest(known, event, current, this.startedAt);
     if (!earlier) await ledger.saveOwner(owner);

@@ -56,6 +56,7 @@ export class Bench {
 export class Stack {
   readonly state: StackState;
   lastEvent: any;
+  physicalId?: string;
   private current?: object;
   private previous?: object;
 
@@ -93,15 +94,17 @@ export class Stack {
     const { aws } = this.bench;
     const RequestId = aws.newId('request');
     this.state.status = status;
-    return this.deliver(this.lastEvent = {
+    const response = await this.deliver(this.lastEvent = {
       RequestType,
       RequestId,
       StackId: this.state.id,
       LogicalResourceId: 'Statements',
-      PhysicalResourceId: RequestType === 'Create' ? undefined : 'physical',
+      PhysicalResourceId: RequestType === 'Create' ? undefined : this.physicalId,
       ResponseURL: aws.responseUrl(RequestId),
       ResourceProperties: this.current,
     });
+    if (RequestType === 'Create') this.physicalId = response.PhysicalResourceId;
+    return response;
   }
 
   async deliver(event: any): Promise<Response> {

@@ -9,6 +9,7 @@ import { readClaims } from '../../src/provider/ledger/claims';
 import { readContents } from '../../src/provider/ledger/format';
 import { Aws } from '../../src/provider/service/aws';
 import { ERRORS, failCalls, failEntries, killCaller, loseReply, nthCall } from '../support/aws';
+import { invalidInput } from '../support/aws/errors';
 import { assign, grant, on, role, settings } from '../support/estates/build';
 
 const analyst = role('analyst');
@@ -100,7 +101,7 @@ describe('faults', () => {
     await stack.deploy(read);
     const repeated = stack.lastEvent;
     await stack.rollBack();
-    expect(await stack.deliver(repeated)).toMatchObject({ Status: 'SUCCESS', PhysicalResourceId: 'physical' });
+    expect(await stack.deliver(repeated)).toMatchObject({ Status: 'SUCCESS', PhysicalResourceId: stack.physicalId });
     expect(grants()).toEqual([]);
   });
 
@@ -141,6 +142,25 @@ describe('faults', () => {
     expect(grants()).toEqual(READ);
   });
 
+  test('the clean-up of a failed create does not revoke what its second attempt has granted', async () => {
+    failCalls(bench.aws, 'BatchGrantPermissions', ERRORS.forbidden);
+    expect(await stack.attempt([read])).toBeDefined();
+    const failed = stack.physicalId;
+    const { PhysicalResourceId: current } = await stack.send('Create', 'UPDATE_IN_PROGRESS');
+    for (const [physicalId, left] of [[failed, READ], [current, []]] as const) {
+      stack.physicalId = physicalId;
+      expect((await stack.send('Delete', 'UPDATE_COMPLETE_CLEANUP_IN_PROGRESS')).Status).toBe('SUCCESS');
+      expect(grants()).toEqual(left);
+    }
+  });
+
+  test('a create that CloudFormation cancelled is undone under the id that it made up', async () => {
+    await stack.deploy(read);
+    stack.physicalId = 'Sales-Statements-1A2B3C';
+    await stack.destroy('UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS');
+    expect(grants()).toEqual([]);
+  });
+
   test('a nested stack that is deleted by its parent\'s rollback leaves what it found', async () => {
     bench.console.put(read);
     await stack.deploy(read);
@@ -148,6 +168,13 @@ describe('faults', () => {
     [parent.status, stack.state.rootId] = ['ROLLBACK_IN_PROGRESS', parent.id];
     await stack.destroy();
     expect(grants()).toEqual(READ);
+  });
+
+  test('a table that is named through a database link is refused with the fix, and the stack rolls back', async () => {
+    failCalls(bench.aws, 'ListPermissions', () => invalidInput('Database cannot be a link for this operation when called on a table.'), Infinity);
+    expect(await stack.attempt([read])).toMatch(/Name the table in the database that the link points to/);
+    await stack.rollBack();
+    expect(bench.takeWrites()).toEqual([]);
   });
 
   test('a long reason is cut to what CloudFormation takes', async () => {
@@ -186,6 +213,7 @@ describe('moving in from native resources', () => {
     ['is deleted', nativeGrant(analyst), removal('Delete'), /removes Old from the stack.*DeletionPolicy Retain/],
     ['may be deleted', nativeGrant(analyst), undefined, /through a change set/],
     ['has an id that says nothing', { type: 'AWS::LakeFormation::Permissions', physicalId: 'x' }, removal('Delete'), /removes Old/],
+    ['was retained by an earlier change set', nativeGrant(analyst), { ...removal('Retain'), status: 'EXECUTE_FAILED' }, /through a change set/],
     ['is retained', nativeGrant(analyst), removal('Retain'), /^goes ahead$/],
     ['is about another principal', nativeGrant(role('etl')), removal('Delete'), /^goes ahead$/],
   ])('when the old resource %s', async (_, native, changeSet, outcome) => {
@@ -194,6 +222,22 @@ describe('moving in from native resources', () => {
     const reason = await stack.attempt([read]);
     expect(reason ?? 'goes ahead').toMatch(outcome);
     expect(grants()).toEqual(reason ? [] : READ);
+  });
+
+  test('a resource that the change set deletes counts as leaving, although the template still shows it', async () => {
+    await stack.deploy();
+    const template = { Resources: { Old: { Condition: 'NoLonger' } } };
+    Object.assign(stack.state, { resources: new Map([['Old', nativeGrant(analyst)]]), changeSet: removal('Delete'), template });
+    expect(await stack.attempt([read])).toMatch(/removes Old/);
+  });
+
+  test('an id that leaves out its columns may be any of them', async () => {
+    await stack.deploy();
+    const resource = { Catalog: null, TableWithColumns: { CatalogId: null, DatabaseName: 'sales', Name: 'orders', ColumnNames: null } };
+    const physicalId = `${JSON.stringify(resource)}|${JSON.stringify([{ CatalogId: null, TagKey: 'level', TagValues: null }])}`;
+    const resources = new Map([['Old', { type: 'AWS::LakeFormation::TagAssociation', physicalId }]]);
+    Object.assign(stack.state, { resources, changeSet: removal('Delete') });
+    expect(await stack.attempt([level, ...assign('sales.orders.email', { level: 'pii' })])).toMatch(/removes Old/);
   });
 
   test('a new lake changes no setting while native resources are about to be deleted', async () => {
@@ -270,6 +314,16 @@ describe('the ledger', () => {
     expect(grants()).toEqual([]);
     const { shards } = await readContents(new Aws({ clientConfig: bench.aws.clientConfig() }), LEDGER);
     expect(shards.get('shard#0')).toContainEqual({ claims: { other: later }, found: null });
+  });
+
+  test('that was deleted is named with the fix, after which the stack can be deleted', async () => {
+    await stack.deploy(read);
+    bench.console.lake.dynamoTables.delete(LEDGER);
+    expect((await stack.send('Delete', 'DELETE_IN_PROGRESS')).Reason).toMatch(/ledger.*does not exist.*create it empty/);
+    bench.console.addDynamoTable(LEDGER, 'pk', 'sk');
+    expect(await stack.attempt([read], { Reassert: '1' })).toBeUndefined();
+    await stack.destroy();
+    expect(grants()).toEqual([]);
   });
 
   test('in a later format is refused', async () => {

@@ -47,10 +47,17 @@ function resourceAndOther(id: string, account: string): [Target, unknown] | unde
   return undefined;
 }
 
+/** An id may have null in place of a list, which must not be taken for an empty one. */
+function lacksList(target: Target): boolean {
+  if (target.kind === 'columns') return 'include' in target.columns && target.columns.include.length === 0;
+  if (target.kind === 'tag') return target.values.length === 0;
+  return 'expression' in target && (target.expression.length === 0 || target.expression.some(({ values }) => values.length === 0));
+}
+
 function grantCoverage({ physicalId, permissions }: NativeResource, account: string): Coverage {
   const [target, other] = resourceAndOther(physicalId, account) ?? [];
   const principal = (other as { DataLakePrincipalIdentifier?: string } | undefined)?.DataLakePrincipalIdentifier;
-  if (!target || !principal) return anyOf('grant');
+  if (!target || !principal || lacksList(target)) return anyOf('grant');
   const key = targetKey(listedUnder(target));
   return known((statement) => statement.kind === 'grant' && statement.principal === principal && targetKey(listedUnder(statement.target)) === key
     && (!Array.isArray(permissions) || statement.permissions.some((permission) => permissions.includes(permission)))
@@ -64,7 +71,7 @@ function sharesValues(a: Target, b: Target): boolean {
 
 function assignmentCoverage({ physicalId }: NativeResource, account: string): Coverage {
   const [target, tags] = resourceAndOther(physicalId, account) ?? [];
-  if (!target || !Array.isArray(tags)) return anyOf('assignment');
+  if (!target || !Array.isArray(tags) || lacksList(target)) return anyOf('assignment');
   const keys = tags.map(({ TagKey }) => fold(TagKey ?? ''));
   return known((statement) => {
     if (statement.kind !== 'assignment' || !keys.includes(statement.key)) return false;

@@ -15,6 +15,8 @@ export interface Natives {
   readonly staying: readonly NativeResource[];
   /** Those that CloudFormation deletes in its clean-up, unless they are retained. */
   readonly leaving: readonly NativeResource[];
+  /** Whether each resource that the deploy removes is retained, by logical id. Absent without a change set. */
+  readonly removals?: ReadonlyMap<string, boolean>;
 }
 
 interface Definition {
@@ -23,6 +25,9 @@ interface Definition {
 }
 
 const NESTED_STACK = 'AWS::CloudFormation::Stack';
+
+/** A stack that is updated directly may still name its last change set. */
+const OF_AN_EARLIER_UPDATE = ['EXECUTE_COMPLETE', 'EXECUTE_FAILED', 'OBSOLETE'];
 
 /** A stack's native resources and nested stacks, each with its definition in the latest template if that has it. */
 async function readResources({ aws }: Session, stackId: string): Promise<(NativeResource & { definition?: Definition })[]> {
@@ -53,11 +58,14 @@ async function deletedWith(session: Session, resource: NativeResource): Promise<
   return natives.map((native) => ({ ...native, logicalId: resource.logicalId }));
 }
 
-export async function readNatives(session: Session, stackId: string): Promise<Natives> {
+export async function readNatives(session: Session, stackId: string, changeSetId: string | undefined): Promise<Natives> {
   const resources = await readResources(session, stackId);
+  const removals = resources.length > 0 && changeSetId ? await readRemovals(session, stackId, changeSetId) : undefined;
+  // A template still has a resource whose condition has turned false, and AWS does not say which template it shows during an update.
+  const stays = ({ logicalId, definition }: (typeof resources)[number]): boolean => definition !== undefined && !removals?.has(logicalId);
   const leaving: NativeResource[] = [];
-  for (const resource of resources.filter(({ definition }) => !definition)) leaving.push(...await deletedWith(session, resource));
-  return { staying: resources.filter(({ type, definition }) => definition && type !== NESTED_STACK), leaving };
+  for (const resource of resources.filter((candidate) => !stays(candidate))) leaving.push(...await deletedWith(session, resource));
+  return { staying: resources.filter((resource) => stays(resource) && resource.type !== NESTED_STACK), leaving, removals };
 }
 
 /** Whether a native resource of the stack is known to declare this atom, so that it must not be removed under it. */
@@ -75,37 +83,34 @@ export interface Declared {
 }
 
 /** Refuses a deploy whose clean-up would revoke or remove what is declared. */
-export async function checkCleanUp(session: Session, { leaving }: Natives, changeSetId: string | undefined, declared: Declared): Promise<void> {
+export function checkCleanUp(account: string, { leaving, removals }: Natives, declared: Declared): void {
   const overlapping = leaving.flatMap((native) => {
-    const { breaks, certain } = coverageOf(native, session.account);
+    const { breaks, certain } = coverageOf(native, account);
     const statement = declared.here?.find(breaks) ?? (certain ? declared.elsewhere.find(breaks) : undefined);
     return statement || !declared.here ? { native, statement } : [];
   });
-  if (overlapping.length === 0) return;
-  const retained = await retainedBy(session, changeSetId);
-  const doomed = overlapping.filter(({ native }) => !retained?.has(native.logicalId));
+  const doomed = overlapping.filter(({ native }) => !removals?.get(native.logicalId));
   if (doomed.length === 0) return;
   const { statement } = doomed[0];
   const logicalIds = sortedSet(doomed.map(({ native }) => native.logicalId));
   throw new Refusal(`Nothing was changed. This deploy removes ${shortList(logicalIds)} from the stack, and `
     + `CloudFormation's clean-up would then undo what is still declared${statement ? `, such as ${describeStatement(statement)}` : ''}. `
     + 'First deploy those resources with DeletionPolicy Retain (RemovalPolicy.RETAIN), then make this change. '
-    + (retained ? '' : 'Make it through a change set, as cdk deploy does by default: only that shows the provider what is retained. ')
+    + (removals ? '' : 'Make it through a change set, as cdk deploy does by default: only that shows the provider what is retained. ')
     + 'If they are meant to go, remove them in a deploy that declares nothing in their place.');
 }
 
 /** The old template is out of reach during an update, but the change set says what happens to each resource that is removed. */
-async function retainedBy({ aws }: Session, changeSetId: string | undefined): Promise<Set<string> | undefined> {
-  if (!changeSetId) return undefined;
-  const retained = new Set<string>();
+async function readRemovals({ aws }: Session, StackName: string, ChangeSetName: string): Promise<Map<string, boolean> | undefined> {
+  const removals = new Map<string, boolean>();
   let NextToken: string | undefined;
   do {
-    const page = await unless(aws.cloudFormation.send(new DescribeChangeSetCommand({ ChangeSetName: changeSetId, NextToken })), /^ChangeSetNotFound/);
-    if (!page || page.ExecutionStatus === 'EXECUTE_COMPLETE') return undefined;
+    const page = await unless(aws.cloudFormation.send(new DescribeChangeSetCommand({ StackName, ChangeSetName, NextToken })), /^ChangeSetNotFound/);
+    if (!page || OF_AN_EARLIER_UPDATE.includes(page.ExecutionStatus ?? '')) return undefined;
     for (const { ResourceChange: change } of page.Changes ?? []) {
-      if (change?.Action === 'Remove' && change.PolicyAction === 'Retain') retained.add(change.LogicalResourceId!);
+      if (change?.Action === 'Remove') removals.set(change.LogicalResourceId!, change.PolicyAction === 'Retain');
     }
     NextToken = page.NextToken;
   } while (NextToken);
-  return retained;
+  return removals;
 }

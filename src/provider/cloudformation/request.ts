@@ -30,6 +30,17 @@ export function ownerIdOf({ StackId, LogicalResourceId }: Event): string {
   return digest(keyOf(StackId, LogicalResourceId));
 }
 
+/** An Update keeps the id, since a new one would make CloudFormation delete the old. Each Create has its own. */
+export function physicalIdOf(event: Event): string {
+  return event.RequestType === 'Create' ? `lake-governance-${digest([ownerIdOf(event), event.RequestId])}` : event.PhysicalResourceId;
+}
+
+/** With rollback turned off, a Create that failed is tried again, and the clean-up may then delete the first attempt. */
+export function deletesEarlierAttempt(owner: Owner | undefined, event: Event, stack: StackState): boolean {
+  const isCleanUp = event.RequestType === 'Delete' && !stack.rollingBack && stack.updating.some(({ id }) => id === event.StackId);
+  return isCleanUp && owner?.state === 'done' && owner.physicalId !== undefined && owner.physicalId !== physicalIdOf(event);
+}
+
 function propertiesOf(event: Event): ProviderProperties {
   return event.ResourceProperties as unknown as ProviderProperties;
 }
@@ -57,7 +68,8 @@ export function beginRequest(known: Owner | undefined, event: Event, stack: Stac
 /** The owner's record once the account is as the request asks. */
 export function finishRequest(owner: Owner, event: Event): Owner {
   const applied = wantedBy(event);
-  return { ...owner, state: 'done', applied, base: owner.state === 'undoing' ? applied : owner.base, reassert: propertiesOf(event).Reassert };
+  const base = owner.state === 'undoing' ? applied : owner.base;
+  return { ...owner, state: 'done', applied, base, reassert: propertiesOf(event).Reassert, physicalId: physicalIdOf(event) };
 }
 
 /** What the resource declares. A Delete needs nothing from its properties, so it works whatever became of the asset. */
@@ -72,9 +84,9 @@ export async function declarationOf(session: Session, event: Event, ledger: Ledg
     .flatMap(({ claims }) => Object.entries(claims).flatMap(([id, claim]) => (id === owner.id ? [] : claim)));
   let isTakenOver: Declaration['isTakenOver'];
   for (const { id, changeSetId } of stack.updating) {
-    const natives = await readNatives(session, id);
+    const natives = await readNatives(session, id, changeSetId);
     // A Delete comes during the clean-up, when it is too late to stop it.
-    if (!deleting) await checkCleanUp(session, natives, changeSetId, { here: isNewLake ? undefined : statements, elsewhere });
+    if (!deleting) checkCleanUp(session.account, natives, { here: isNewLake ? undefined : statements, elsewhere });
     if (id === event.StackId) isTakenOver = takenOverBy(natives, session.account);
   }
   return { statements, deleting, reassert, isTakenOver };

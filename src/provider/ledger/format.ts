@@ -64,6 +64,8 @@ export interface Owner {
   base: string | null;
   state: 'applying' | 'undoing' | 'done';
   reassert?: string;
+  /** The physical id under which it last succeeded. */
+  physicalId?: string;
   /** What the provider has granted its own role for this owner's work, and not yet revoked. */
   loans?: GrantStatement[];
   /** The latest few, oldest first. */

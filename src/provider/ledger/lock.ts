@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { DeleteItemCommand, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { LEDGER_KEYS } from '../../model/properties';
 import type { Aws } from '../service/aws';
-import { Interruption, unless } from '../service/errors';
+import { Interruption, Refusal, says, unless } from '../service/errors';
 
 const KEY = { [LEDGER_KEYS.partition]: { S: 'lock' }, [LEDGER_KEYS.sort]: { S: 'ledger' } };
 const HELD_BY_ANOTHER = /^ConditionalCheckFailed/;
@@ -13,6 +13,12 @@ const RENEW_AFTER = 30_000;
 const POLL = 3_000;
 
 export class LostLock extends Interruption {}
+
+function missingLedger(table: string): Refusal {
+  return new Refusal(`The ledger ${table}, a DynamoDB table, does not exist, so the provider cannot tell what is this stack's. Restore it under `
+    + `that name, or create it empty and on-demand, with the string keys ${LEDGER_KEYS.partition} (partition) and ${LEDGER_KEYS.sort} (sort). `
+    + 'An empty one withdraws nothing until the stack is deployed with -c cdk-lake-governance:reassert=<a new value>.');
+}
 
 /** One writer at a time for an account's ledger and the state that it describes. */
 export class Lock {
@@ -80,7 +86,9 @@ export class Lock {
       ExpressionAttributeNames: { '#holder': 'holder', ...(orFree && { '#expires': 'expires' }) },
       ExpressionAttributeValues: { ':me': { S: this.holder }, ':from': { S: from }, ...(orFree && { ':now': { N: String(Math.round(now)) } }) },
       ReturnValues: 'ALL_OLD',
-    })), HELD_BY_ANOTHER);
+    })), HELD_BY_ANOTHER).catch((error) => {
+      throw says(error, /^ResourceNotFound/) ? missingLedger(this.table) : error;
+    });
     return answer && { previous: answer.Attributes?.holder.S };
   }
 }

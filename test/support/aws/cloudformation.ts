@@ -45,7 +45,7 @@ export const cloudFormation: Service = {
         throw new ServiceError('ChangeSetNotFound', `ChangeSet [${ChangeSetName}] does not exist`, 404);
       }
       const { items, next } = page(context, NextToken, 100, () => changeSet.changes.map((ResourceChange) => ({ Type: 'Resource', ResourceChange })));
-      return { ChangeSetId: changeSet.id, Changes: items, NextToken: next };
+      return { ChangeSetId: changeSet.id, ExecutionStatus: changeSet.status ?? 'EXECUTE_IN_PROGRESS', Changes: items, NextToken: next };
     },
   },
 };

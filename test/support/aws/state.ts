@@ -51,7 +51,7 @@ export interface StackState {
   parameters?: Readonly<Record<string, string>>;
   exports?: ReadonlyMap<string, string>;
   /** Absent when the stack was updated without one. */
-  changeSet?: { readonly id: string; readonly changes: readonly object[] };
+  changeSet?: { readonly id: string; readonly changes: readonly object[]; readonly status?: string };
 }
 
 /** An IAM role or user. One without `policies` may make any call. */
