@@ -6,7 +6,7 @@ import { writeAssembly } from './assembly';
 import { ACCOUNT, COLUMNS, platform, REGION, roleArn, TABLES, team, TEAMS, times } from './estate';
 import { markdownTable, measure, node } from './measure';
 import type { Job } from './measure';
-import { emptyLake, formatSnapshot } from '../src/analysis/snapshot/format';
+import { emptySnapshot, formatSnapshot } from '../src/analysis/snapshot/format';
 import type { Claim } from '../src/analysis/snapshot/format';
 import { normalize } from '../src/model/merge';
 
@@ -44,7 +44,7 @@ function writeSnapshot(file: string): void {
   const databases = teams.flatMap((one) => one.databases).map((database) => ({ catalog: ACCOUNT, database }));
   const schema = { columns: COLUMNS.map((name) => ({ name, type: 'string' })), partitionKeys: [] };
   fs.writeFileSync(file, formatSnapshot([{
-    ...emptyLake(ACCOUNT, REGION),
+    ...emptySnapshot(ACCOUNT, REGION),
     claims,
     databases,
     statements: claims.flatMap(({ statements }) => statements),

@@ -1,9 +1,10 @@
 import type { Automation, Declared, Estate, Lake, Table } from './estate';
-import { getOrCreate, keyOf } from '../model/collections';
+import { distinctBy, getOrCreate, keyOf } from '../model/collections';
 import { normalize, statementKey } from '../model/merge';
 import { hasPlaceholder } from '../model/names';
 import { columnNames } from '../model/schema';
 import type { AssignmentStatement, GrantStatement, Statement } from '../model/statements';
+import { targetOf } from '../model/statements';
 import { grantsForExpression, isExcluded, isTaggedCatalog, tagsForDatabase, tagsForTable } from '../model/tagging-rules';
 import type { Verdict } from '../model/tagging-rules';
 import { databaseOf, tableOf, targetKey } from '../model/targets';
@@ -85,8 +86,7 @@ function verdictsOf(lake: Lake, asked?: ColumnTarget): (Verdict | undefined)[] {
   if (!lake.automation!.config.tagging) return [];
   const databases = new Map<string, DatabaseRef>();
   const tables = new Map<string, { ref: TableRef; named: string[] }>();
-  const targets = lake.statements.flatMap(({ statement }) => (
-    statement.kind === 'filter' ? statement : ('target' in statement && statement.target) || []));
+  const targets = lake.statements.flatMap(({ statement }) => targetOf(statement) ?? []);
   for (const ref of [...lake.databases, ...lake.tables, ...targets, ...asked ? [asked] : []]) {
     if (!('database' in ref)) continue;
     databases.set(targetKey(databaseOf(ref)), ref);
@@ -111,6 +111,5 @@ function grantsOf(lake: Lake, estate: Estate): GrantStatement[] {
   const roles = new Map(estate.lakes.flatMap(({ identities }) => identities.map(({ principal }) => [withoutPath(principal), principal] as const)));
   const grants = lake.statements.flatMap(({ statement }) => (
     statement.kind === 'expression' ? grantsForExpression(config, statement.expression, partition, lake.account).grants : []));
-  const distinct = new Map(grants.map((grant) => [keyOf(grant), grant]));
-  return Array.from(distinct.values(), (grant) => ({ ...grant, principal: roles.get(withoutPath(grant.principal)) ?? grant.principal }));
+  return distinctBy(grants, keyOf).map((grant) => ({ ...grant, principal: roles.get(withoutPath(grant.principal)) ?? grant.principal }));
 }

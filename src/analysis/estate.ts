@@ -1,5 +1,5 @@
 import type { TableSchema } from '../model/schema';
-import type { Statement } from '../model/statements';
+import type { GrantStatement, Statement } from '../model/statements';
 import type { AutomationConfig } from '../model/tagging-rules';
 import type { DatabaseRef, TableRef } from '../model/targets';
 
@@ -28,6 +28,11 @@ export interface Origin {
 export interface Declared<S extends Statement = Statement> {
   readonly statement: S;
   readonly origin: Origin;
+}
+
+/** A statement and the lake that makes it, which for shared data is not the owner's. */
+export interface Placed<S extends Statement = GrantStatement> extends Declared<S> {
+  readonly lake: Lake;
 }
 
 /** The target of a resource link. */

@@ -1,8 +1,13 @@
-import type { Origin } from './estate';
+import type { Origin, Unknown } from './estate';
 
 /** Where to look: the construct if it is known, else the stack and logical id, else the file. */
 export function describeOrigin({ file, stack, logicalId, path }: Origin): string {
   return path ?? (logicalId === undefined ? file : `${stack ?? file}/${logicalId}`);
+}
+
+/** What is unknown, after the place where it arises. */
+export function describeUnknown({ reason, origin }: Unknown): string {
+  return origin ? `${describeOrigin(origin)}: ${reason}` : reason;
 }
 
 /** The same for all that one template resource declares. */

@@ -1,11 +1,12 @@
 import type { Origin } from './estate';
 import { resourceKey } from './origin';
 import type { Resource, SourcedEstate } from './read';
+import { once } from '../model/memo';
 
 /** Finds the template resource that an origin names. */
 export function resourceFinder(estate: SourcedEstate): (origin: Origin) => Resource | undefined {
-  let resources: Map<string, Resource> | undefined;
-  return (origin) => (resources ??= new Map(estate.resources.map((resource) => [resourceKey(resource.origin), resource]))).get(resourceKey(origin));
+  const resources = once(() => new Map(estate.resources.map((resource) => [resourceKey(resource.origin), resource])));
+  return (origin) => resources().get(resourceKey(origin));
 }
 
 /** The admin roles that the templates make for the provider. */

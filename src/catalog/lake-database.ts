@@ -1,4 +1,4 @@
-import { Arn, ArnFormat, CfnResource, Stack, Token } from 'aws-cdk-lib';
+import { Arn, ArnFormat, Stack, Token } from 'aws-cdk-lib';
 import type { CfnDatabase, IDatabase, IDatabaseRef } from 'aws-cdk-lib/aws-glue';
 import type { IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
@@ -12,6 +12,7 @@ import { toCreateTables } from '../lake/private/iam-actions';
 import { databaseOf } from '../model/targets';
 import type { DatabaseRef, DatabaseTarget } from '../model/targets';
 import { declareName } from '../synthesis/declare';
+import { l1Of } from '../synthesis/environment';
 
 /** A Glue database, as Lake Formation governs it. */
 export class LakeDatabase extends LakeResource {
@@ -81,7 +82,7 @@ export class LakeDatabase extends LakeResource {
 }
 
 function refOf(database: IDatabaseRef): DatabaseRef {
-  const resource = (CfnResource.isCfnResource(database) ? database : database.node.defaultChild) as CfnDatabase | undefined;
+  const resource = l1Of<CfnDatabase>(database);
   if (resource?.catalogId !== undefined) return { catalog: resource.catalogId, database: resource.ref };
   const arn = (database as Partial<IDatabase>).databaseArn;
   const owner = arn?.startsWith('arn:') ? Arn.split(arn, ArnFormat.SLASH_RESOURCE_NAME).account : undefined;

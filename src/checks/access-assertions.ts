@@ -3,7 +3,7 @@ import type { IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IConstruct } from 'constructs';
 import { PrincipalAssertions } from './principal-assertions';
 import { accessText } from './private/access-text';
-import { principalOf } from './private/principal';
+import { whoOf } from './private/principal';
 import { appOf, isDeclaredIn, readApp, stacksAt } from './private/synthesized';
 import { evaluate } from '../analysis/evaluate/evaluator';
 import type { Evaluator } from '../analysis/evaluate/types';
@@ -48,7 +48,7 @@ export class AccessAssertions {
 
   /** Assertions about a role, a user, a function, an account or any other grantee. */
   public principal(grantee: IGrantable): PrincipalAssertions {
-    return PrincipalAssertions._of(this.evaluator, principalOf(grantee, this.estate, this.scope));
+    return PrincipalAssertions._of(this.evaluator, whoOf(grantee, this.estate, this.scope));
   }
 
   /** Assertions about a principal by its ARN, its name, or its construct's id or path. */

@@ -5,11 +5,11 @@ import { Construct } from 'constructs';
 import type { AccessSources } from './access-assertions';
 import { anyOf, guardedColumns, insideAccount, readersBeyond, tablesOf, tablesWithout } from './private/guardrails';
 import type { Breach, Guarded } from './private/guardrails';
-import { principalOf } from './private/principal';
+import { whoOf } from './private/principal';
 import { appOf, isDeclaredIn, readApp, stacksAt } from './private/synthesized';
 import { evaluate } from '../analysis/evaluate/evaluator';
 import type { SourcedEstate } from '../analysis/read';
-import { sortedSet } from '../model/collections';
+import { distinctBy, sortedSet } from '../model/collections';
 import { describeExpression } from '../model/describe';
 import { fold } from '../model/names';
 import { shortList } from '../model/near-miss';
@@ -63,7 +63,7 @@ export class AccessGuardrails extends Construct {
       title: `Only the listed principals may read ${describeExpression(expression)}`,
       tags: expression,
       breaches: (guarded, estate) => readersBeyond(guarded, expression,
-        anyOf(guarded.evaluator, readers.map((reader) => principalOf(reader, estate, this)))),
+        anyOf(guarded.evaluator, readers.map((reader) => whoOf(reader, estate, this)))),
     });
   }
 
@@ -110,7 +110,7 @@ export class AccessGuardrails extends Construct {
   }
 
   private violationsOf(title: string, breaches: readonly Breach[]): PolicyViolation[] {
-    const distinct = [...new Map(breaches.map((breach) => [breach.message, breach])).values()];
+    const distinct = distinctBy(breaches, (breach) => breach.message);
     const more = distinct.length - MOST_BREACHES_SHOWN;
     return distinct.slice(0, MOST_BREACHES_SHOWN).map(({ message, origin }, i) => ({
       ruleName: 'Guardrail',

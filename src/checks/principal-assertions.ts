@@ -5,8 +5,9 @@ import type { Access, Evaluator, GovernedTable, Who } from '../analysis/evaluate
 import { explain } from '../analysis/explain/explain';
 import type { Explanation } from '../analysis/explain/explain';
 import { checkColumn, findTable, hasColumn } from '../analysis/explain/lookup';
-import { describeReason, describeRows, describeWho, tableName } from '../analysis/explain/wording';
+import { describeReason, describeRows, describeWho } from '../analysis/explain/wording';
 import type { Permission } from '../lake/permission';
+import { tableName } from '../model/describe';
 import { fold } from '../model/names';
 import { shortList, suggest } from '../model/near-miss';
 import { TABLE_PERMISSIONS } from '../model/permissions';

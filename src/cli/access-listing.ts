@@ -9,7 +9,7 @@ import { describeTarget } from '../model/describe';
 import { shortList } from '../model/near-miss';
 
 /** The entries are made one at a time, as they are written: a whole estate's can be far larger than the estate. */
-export class Listing {
+export class AccessListing {
   public readonly tables: readonly GovernedTable[];
   private readonly met = new Map<string, Unknown>();
 

@@ -18,8 +18,12 @@ export const SOURCE_OPTIONS: Options = {
 
 /** Reads the sources together. With none, it reads cdk.out. */
 export function readSources(args: Arguments, paths: readonly string[] = args.positionals): SourcedEstate {
+  return readLoaded(args, load(paths));
+}
+
+export function readLoaded(args: Arguments, sources: readonly Source[]): SourcedEstate {
   const options = readOptions(args);
-  const estate = readEstate(load(paths), options);
+  const estate = readEstate(sources, options);
   checkParameters(options, [estate]);
   return estate;
 }
@@ -37,7 +41,7 @@ export function readBeforeAndAfter(args: Arguments, beforePaths: readonly string
 }
 
 /** A mistyped name would leave the default in force, and the answer wrong. */
-export function checkParameters({ parameters }: ReadOptions, estates: readonly SourcedEstate[]): void {
+function checkParameters({ parameters }: ReadOptions, estates: readonly SourcedEstate[]): void {
   const known = new Set(estates.flatMap((estate) => estate.parameterKeys));
   for (const key of parameters?.keys() ?? []) {
     if (known.has(key)) continue;

@@ -8,12 +8,13 @@ import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import { Construct } from 'constructs';
 import { AthenaResults } from './private/athena-results';
 import { describeDefault, grantDefaultDatabase } from './private/default-database';
-import { principalOf, s3PathOf } from './private/reach';
+import { principalOf, spellS3Arn } from './private/reach';
 import { LakeGrant } from '../lake/lake-grant';
 import { granteeOf } from '../lake/private/grantee';
 import { glueScopesOf, grantDeclarations } from '../lake/private/grants';
 import { FILTERED_READS, glueArns, toRead } from '../lake/private/iam-actions';
 import { mapStrings } from '../model/collections';
+import { actionsOf } from '../model/iam';
 import { isWithin } from '../model/names';
 import { isExternal, parsePrincipal } from '../model/principals';
 import { error } from '../model/problem';
@@ -21,15 +22,14 @@ import type { Problem } from '../model/problem';
 import type { Account } from '../synthesis/account';
 import type { Allowance, Declaration } from '../synthesis/declaration';
 import { atSynthesis } from '../synthesis/declare';
-import { digest, governanceScope, known } from '../synthesis/environment';
-import { rivalFor } from '../synthesis/only-one';
-import { Placeholders } from '../synthesis/placeholders';
+import { governanceScope, known } from '../synthesis/environment';
+import { takeId } from '../synthesis/only-one';
 import { fail } from '../synthesis/problems';
 
 const FEWEST_BYTES = 10_000_000;
 const QUICKSIGHT_ROLE = 'service-role/aws-quicksight-service-role-v0';
 
-const athena = (...names: string[]): string[] => names.map((name) => `athena:${name}`);
+const athena = (...names: string[]): string[] => actionsOf('athena', ...names);
 
 /** Properties of an `AthenaWorkgroup`. */
 export interface AthenaWorkgroupProps {
@@ -114,10 +114,8 @@ export class AthenaWorkgroup extends Construct {
     if (!Number.isInteger(days) || days < 1) {
       fail(this, `resultRetention is ${resultRetention!.toHumanString()}, and S3 expires files by the day. Give a whole number of days, 1 or more.`);
     }
-    // Named for the workgroup, so that renaming this construct replaces nothing.
-    const scopeId = `Workgroup${digest(new Placeholders(stack).spell(name).text)}`;
-    const other = rivalFor(this, known(name) ? scopeId : stack.node.path + scopeId);
-    if (other) fail(this, `${other.node.path} is already the workgroup '${name}' of this account and Region. Use that one, or another name.`);
+    const { id: scopeId, rival } = takeId(this, 'Workgroup', name);
+    if (rival) fail(this, `${rival.node.path} is already the workgroup '${name}' of this account and Region. Use that one, or another name.`);
     const resources = new Construct(governanceScope(stack), scopeId);
 
     this.workgroupName = name;
@@ -203,8 +201,8 @@ export class AthenaWorkgroup extends Construct {
   }
 
   private checkNotRegistered(account: Account): Problem[] {
-    const results = s3PathOf(account, this.resultsBucket.bucketArn);
-    return account.entriesOf('location').filter(({ statement }) => isWithin(s3PathOf(account, statement.arn), results))
+    const results = spellS3Arn(account, this.resultsBucket.bucketArn);
+    return account.entriesOf('location').filter(({ statement }) => isWithin(spellS3Arn(account, statement.arn), results))
       .map(({ declaration }) => error('resultsRegistered', `${declaration.origin.node.path} registers the results bucket, and Athena cannot write `
         + 'results to a registered location. Keep tables in another bucket.'));
   }

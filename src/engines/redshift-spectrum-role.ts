@@ -4,8 +4,8 @@ import type { IGrantable, IPrincipal, IRole } from 'aws-cdk-lib/aws-iam';
 import type { CfnCluster } from 'aws-cdk-lib/aws-redshift';
 import type { CfnNamespace } from 'aws-cdk-lib/aws-redshiftserverless';
 import { Construct } from 'constructs';
-import { plain } from './private/platform';
-import { listTables, principalOf, reachOf } from './private/reach';
+import { requirePlain } from './private/platform';
+import { grantedAccessOf, listTables, principalOf } from './private/reach';
 import type { LakeResource } from '../lake/lake-resource';
 import { describeTarget } from '../model/describe';
 import { error, warning } from '../model/problem';
@@ -45,6 +45,7 @@ export class RedshiftSpectrumRole extends Construct implements IGrantable {
   /** The IAM role. */
   public readonly role: IRole;
 
+  /** What grants to this construct go to: its role. */
   public readonly grantPrincipal: IPrincipal;
 
   public constructor(scope: Construct, id: string, props: RedshiftSpectrumRoleProps = {}) {
@@ -58,7 +59,7 @@ export class RedshiftSpectrumRole extends Construct implements IGrantable {
       fail(this, `${this.role.roleArn} is a chain of roles, which Lake Formation refuses. Give the one that is attached.`);
     }
     for (const warehouse of [...props.clusters ?? [], ...props.namespaces ?? []]) {
-      warehouse.iamRoles = [...new Set([...plain<string[]>(this, 'iamRoles', warehouse.iamRoles) ?? [], this.role.roleArn])];
+      warehouse.iamRoles = [...new Set([...requirePlain<string[]>(this, 'iamRoles', warehouse.iamRoles) ?? [], this.role.roleArn])];
     }
     atSynthesis(this, { check: (account) => this.check(account) });
   }
@@ -85,7 +86,7 @@ export class RedshiftSpectrumRole extends Construct implements IGrantable {
       yield error('spectrumTrust', `Redshift cannot assume ${role.node.path}, and Lake Formation refuses a role that is reached through another. `
         + 'Let it be assumed by the service redshift.amazonaws.com, or leave the role out.');
     }
-    const written = reachOf(account, principalOf(account, role, this)).filter(({ permissions }) => permissions.includes('INSERT'));
+    const written = grantedAccessOf(account, principalOf(account, role, this)).filter(({ permissions }) => permissions.includes('INSERT'));
     if (written.length > 0) {
       yield warning('spectrumWrites', `the role may write ${listTables(written)}, and AWS documents only reads for Spectrum with Lake Formation.`);
     }

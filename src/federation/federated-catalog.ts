@@ -16,9 +16,8 @@ import type { Problem } from '../model/problem';
 import { S3_TABLES_CATALOG } from '../model/targets';
 import type { Account } from '../synthesis/account';
 import { atSynthesis, declare } from '../synthesis/declare';
-import { digest, governanceScope, iamNameFor, known } from '../synthesis/environment';
-import { rivalFor } from '../synthesis/only-one';
-import { Placeholders } from '../synthesis/placeholders';
+import { governanceScope, iamNameFor, known } from '../synthesis/environment';
+import { takeId } from '../synthesis/only-one';
 import { fail } from '../synthesis/problems';
 
 const RESERVED_NAMES = [S3_TABLES_CATALOG, 'awsdatacatalog'];
@@ -52,10 +51,8 @@ export class FederatedCatalog extends LakeCatalog {
     if (known(catalogName) !== undefined && (!/^[a-z0-9_-]{1,64}$/.test(catalogName) || RESERVED_NAMES.includes(catalogName))) {
       fail(this, `'${catalogName}' cannot name a new catalog. Give 1 to 64 lower-case letters, digits, _ and -, other than AWS's own names.`);
     }
-    // Named for the catalog, so that renaming this construct replaces nothing.
-    const subject = `Catalog${digest(new Placeholders(stack).spell(catalogName).text)}`;
-    const other = rivalFor(this, known(catalogName) ? subject : stack.node.path + subject);
-    if (other) fail(this, `${other.node.path} is already the catalog '${catalogName}' of this account and Region. Use that one, or another name.`);
+    const { id: subject, rival } = takeId(this, 'Catalog', catalogName);
+    if (rival) fail(this, `${rival.node.path} is already the catalog '${catalogName}' of this account and Region. Use that one, or another name.`);
     const resources = new Construct(governanceScope(stack), subject);
     const role = this.role = props.role ?? createRole(resources, subject);
 

@@ -9,12 +9,12 @@ import { IAM_ALLOWED_PRINCIPALS } from '../model/principals';
 import { error } from '../model/problem';
 import type { Problem } from '../model/problem';
 import type { Statement } from '../model/statements';
+import { targetOf } from '../model/statements';
 import { databaseOf, selectsAllColumns, targetKey } from '../model/targets';
 import type { Account } from '../synthesis/account';
 import { atSynthesis, declare } from '../synthesis/declare';
-import { digest, governanceScope, known } from '../synthesis/environment';
-import { rivalFor } from '../synthesis/only-one';
-import { Placeholders } from '../synthesis/placeholders';
+import { governanceScope, known } from '../synthesis/environment';
+import { takeId } from '../synthesis/only-one';
 import { fail } from '../synthesis/problems';
 
 const READ_ONLY = ['DESCRIBE', 'SELECT'];
@@ -48,10 +48,8 @@ export class RedshiftDatashare extends Construct {
       fail(this, `'${datashare}' is not a datashare's ARN. Give arn:aws:redshift:<region>:<producer>:datashare:<namespace>/<name>.`);
     }
     this.checkLowerCase(name);
-    // Named for the datashare, so that renaming this construct replaces nothing.
-    const step = `Datashare${digest(new Placeholders(stack).spell(datashare).text)}`;
-    const other = rivalFor(this, known(datashare) ? step : stack.node.path + step);
-    if (other) fail(this, `${other.node.path} already mounts the datashare, which takes one database. Use that.`);
+    const { id: step, rival } = takeId(this, 'Datashare', datashare);
+    if (rival) fail(this, `${rival.node.path} already mounts the datashare, which takes one database. Use that.`);
     const resource = new CfnDatabase(governanceScope(stack), `${step}Database`, {
       catalogId: stack.account,
       databaseInput: { name, federatedDatabase: { identifier: datashare, connectionName: 'aws:redshift' }, createTableDefaultPermissions: [] },
@@ -80,7 +78,7 @@ export class RedshiftDatashare extends Construct {
   private *check(account: Account): Iterable<Problem> {
     const key = targetKey(account.spellTarget(this.database._target));
     for (const { statement } of account.entries) {
-      const on = statement.kind === 'filter' ? statement : 'target' in statement ? statement.target : undefined;
+      const on = targetOf(statement);
       if (!on || !('database' in on) || targetKey(databaseOf(on)) !== key) continue;
       if ('table' in on && !on.table.includes('.') && !hasPlaceholder(on.table)) {
         yield error('datashareTable', `'${on.table}' lacks its schema. A datashare's tables are named <schema>.<table>: `

@@ -11,9 +11,10 @@ import type { LakeDatabase } from '../catalog/lake-database';
 import type { LakeTable } from '../catalog/lake-table';
 import { childFor } from '../lake/lake-resource';
 import { createRegistrationRole } from '../lake/private/registration-role';
+import { actionsOf } from '../model/iam';
 import type { S3TablesFlag, S3TablesStatement } from '../model/statements';
 import { S3_TABLES_CATALOG } from '../model/targets';
-import type { Lake } from '../synthesis/declaration';
+import type { DeclaredLake } from '../synthesis/declaration';
 import { atSynthesis, declare } from '../synthesis/declare';
 import { environmentOf, governanceScope, known, mayBeEqual } from '../synthesis/environment';
 import { fail } from '../synthesis/problems';
@@ -21,7 +22,7 @@ import { fail } from '../synthesis/problems';
 const SUBJECT = 'S3Tables';
 const EXISTING = Symbol('existing');
 
-const s3tables = (...names: string[]): string[] => names.map((name) => `s3tables:${name}`);
+const s3tables = (...names: string[]): string[] => actionsOf('s3tables', ...names);
 
 /** Properties of an `S3TablesCatalog`. */
 export interface S3TablesCatalogProps {
@@ -68,7 +69,7 @@ export class S3TablesCatalog extends LakeCatalog {
     const why = 'Lake Formation registers all table buckets of the account at once, and any key that it uses is limited to their tables.';
     equipRole(this, role, { scope: resources, subject: SUBJECT, statements: statementsFor(stack, buckets), why });
 
-    const statement = ({ switches }: Lake): S3TablesStatement => {
+    const statement = ({ switches }: DeclaredLake): S3TablesStatement => {
       const flags = { endIamAccess: props.endIamAccess, replaceRole: props.role, fullTableAccess: switches.includes('fullTableExternalDataAccess') };
       return { kind: 's3Tables', buckets, role: role.roleArn, flags: (Object.keys(flags) as S3TablesFlag[]).filter((flag) => flags[flag]) };
     };

@@ -3,6 +3,7 @@ import { PolicyDocument, PolicyStatement, Role } from 'aws-cdk-lib/aws-iam';
 import type { IPrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IKeyRef } from 'aws-cdk-lib/aws-kms';
 import type { Construct } from 'constructs';
+import { actionsOf } from '../model/iam';
 import { acknowledgeWildcards } from '../synthesis/acknowledge';
 import { requireSettings } from '../synthesis/declare';
 import { warn } from '../synthesis/problems';
@@ -67,7 +68,6 @@ export class AuditorRole extends Role {
 }
 
 function allowances(account: string): { actions: string[]; resources: string[]; why: string }[] {
-  const actionsOf = (service: string, ...names: string[]): string[] => names.map((name) => `${service}:${name}`);
   const arns = (service: string, region: string, ...names: string[]): string[] => (
     names.map((name) => `arn:${Aws.PARTITION}:${service}:${region}:${account}:${name}`));
   return [

@@ -9,7 +9,7 @@ import { snapshotSchemas } from '../analysis/snapshot/read';
 import { LakeCatalog } from '../catalog/lake-catalog';
 import { hasPlaceholder } from '../model/names';
 import type { SettingsSwitch } from '../model/statements';
-import type { Lake } from '../synthesis/declaration';
+import type { DeclaredLake } from '../synthesis/declaration';
 import { declareLake, requireSettings } from '../synthesis/declare';
 import { known, topLevelStack } from '../synthesis/environment';
 import { fail, warn } from '../synthesis/problems';
@@ -160,6 +160,7 @@ export class DataLake extends Construct implements IDataLake {
     return new ImportedDataLake(scope, id, attributes);
   }
 
+  /** The account's default catalog, to grant on. */
   public readonly catalog: LakeCatalog;
 
   /** The role that applies statements. A native lake has none. */
@@ -170,7 +171,7 @@ export class DataLake extends Construct implements IDataLake {
     const described = describeLake(this, props);
     const lake = { ...described, imported: false, writesSettings: props.manageSettings ?? true, replacesSettings: props.replaceSettings ?? false };
     checkProps(lake, props);
-    const registered: { -readonly [K in keyof Lake]: Lake[K] } = lake;
+    const registered: { -readonly [K in keyof DeclaredLake]: DeclaredLake[K] } = lake;
     declareLake(registered);
     const provider = lake.native ? undefined : createProviderResources(lake.stack, props.providerRole);
     registered.provider = provider;
@@ -186,7 +187,7 @@ export class DataLake extends Construct implements IDataLake {
     }
   }
 
-  private declareSettings({ stack, hybrid, switches }: Lake, props: DataLakeProps): void {
+  private declareSettings({ stack, hybrid, switches }: DeclaredLake, props: DataLakeProps): void {
     const principals = (list?: IGrantable[]): string[] | undefined => list?.map((admin) => granteeOf(admin, this).principal);
     const deployingRole = props.deployingRoleIsAdmin === false ? undefined : deployingRoleOf(stack);
     if (props.deployingRoleIsAdmin !== false && !deployingRole) {
@@ -222,7 +223,7 @@ function defaultCatalog(lake: Construct): LakeCatalog {
   return catalog;
 }
 
-function describeLake(construct: Construct, attributes: DataLakeAttributes): Omit<Lake, 'imported' | 'writesSettings' | 'replacesSettings'> {
+function describeLake(construct: Construct, attributes: DataLakeAttributes): Omit<DeclaredLake, 'imported' | 'writesSettings' | 'replacesSettings'> {
   const stack = Stack.of(construct);
   const schemaOf = attributes.snapshot === undefined ? undefined : snapshotSchemas(attributes.snapshot);
   const switches: SettingsSwitch[] = [];
@@ -240,7 +241,7 @@ function describeLake(construct: Construct, attributes: DataLakeAttributes): Omi
   };
 }
 
-function checkProps({ construct, native, writesSettings }: Lake, props: DataLakeProps): void {
+function checkProps({ construct, native, writesSettings }: DeclaredLake, props: DataLakeProps): void {
   const given = (...names: (keyof DataLakeProps)[]): string => names.filter((name) => props[name] !== undefined && props[name] !== false).join(' and ');
   const unwritten = given('admins', 'readOnlyAdmins', 'replaceSettings', 'externalFilteringAccounts', 'sessionTagValues', 'trustedResourceOwners');
   const filtering = given('externalFilteringAccounts', 'sessionTagValues');

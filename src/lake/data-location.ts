@@ -1,4 +1,4 @@
-import { Stack, Token } from 'aws-cdk-lib';
+import { Aws, Stack, Token } from 'aws-cdk-lib';
 import { Policy } from 'aws-cdk-lib/aws-iam';
 import type { IGrantable, IRole } from 'aws-cdk-lib/aws-iam';
 import type { IKeyRef } from 'aws-cdk-lib/aws-kms';
@@ -10,14 +10,16 @@ import type { GrantOptions } from './lake-resource';
 import { Permission } from './permission';
 import { BucketAccess } from './private/bucket-access';
 import { granteeOf } from './private/grantee';
-import { checkTrust, createRegistrationRole, serviceLinkedRoleArn } from './private/registration-role';
+import { checkTrust, createRegistrationRole } from './private/registration-role';
+import { serviceLinkedRoleArn } from '../model/iam';
 import { withoutTrailingSlash } from '../model/names';
+import { isAccountId } from '../model/principals';
 import { error } from '../model/problem';
 import type { Problem } from '../model/problem';
 import type { LocationFlag, LocationStatement } from '../model/statements';
 import type { LocationTarget } from '../model/targets';
 import { acknowledgeWildcards } from '../synthesis/acknowledge';
-import type { Lake } from '../synthesis/declaration';
+import type { DeclaredLake } from '../synthesis/declaration';
 import { atSynthesis, declare, inOrderOf } from '../synthesis/declare';
 import { digest, governanceScope, iamNameFor, known, stageOf } from '../synthesis/environment';
 import { Placeholders } from '../synthesis/placeholders';
@@ -132,7 +134,7 @@ export class DataLocation extends LakeResource {
       acknowledgeWildcards(policy, statements.flatMap((statement) => statement.resources), 'The role serves every object under the registered path, through its key.');
     }
 
-    const roleArn = this.role?.roleArn ?? serviceLinkedRoleArn(stack);
+    const roleArn = this.role?.roleArn ?? serviceLinkedRoleArn(Aws.PARTITION, stack.account);
     const spared = [roleArn, ...(props.directReaders ?? []).map((reader) => this.arnOf(reader))];
     const editPolicies = (): void => {
       access.allowInResourcePolicies(roleArn, this.role !== undefined);
@@ -142,8 +144,8 @@ export class DataLocation extends LakeResource {
     if (stageOf(bucket) === stageOf(this)) inOrderOf(subject, this, editPolicies);
     else editPolicies();
 
-    const isHybrid = (lake: Lake): boolean => props.hybrid ?? lake.hybrid;
-    const statement = (lake: Lake): LocationStatement => {
+    const isHybrid = (lake: DeclaredLake): boolean => props.hybrid ?? lake.hybrid;
+    const statement = (lake: DeclaredLake): LocationStatement => {
       const flags: LocationFlag[] = [...isHybrid(lake) ? ['hybrid' as const] : [], ...this.role ? [] : ['serviceLinkedRole' as const]];
       return { kind: 'location', arn: this.locationArn, role: this.role?.roleArn, flags };
     };
@@ -168,14 +170,18 @@ function checkProps(location: Construct, props: DataLocationProps, access: Bucke
   if (/^(\/.|s3:|arn:)|[*?]/.test(literal)) {
     fail(location, `'${props.prefix}' is not a prefix. Give a folder inside the bucket, such as 'sales/', with no leading slash and no wildcard.`);
   }
-  if (props.bucketAccount !== undefined && !Token.isUnresolved(props.bucketAccount) && !/^\d{12}$/.test(props.bucketAccount)) {
+  if (props.bucketAccount !== undefined && !Token.isUnresolved(props.bucketAccount) && !isAccountId(props.bucketAccount)) {
     fail(location, `bucketAccount, '${props.bucketAccount}', is not an account id. Give its 12 digits.`);
   }
   if (access.isForeign && !known(Stack.of(location).account)) fail(location, "a bucket in another account has to name this one. Give the stack's env an account.");
   if (access.isForeign && access.usesAwsManagedKey) fail(location, 'the AWS managed key aws/s3 cannot be used from another account. Encrypt the bucket with a key of its own.');
   if (props.directReaders && !props.denyDirectReads) fail(location, 'directReaders would have no effect. Set denyDirectReads to true, or remove it.');
-  const unfit = props.role ? 'a role of your own' : props.readOnly ? 'read-only access' : access.isForeign ? 'a bucket in another account'
-    : access.usesAwsManagedKey ? 'data under the AWS managed key aws/s3' : undefined;
+  const unfit = [
+    props.role && 'a role of your own',
+    props.readOnly && 'read-only access',
+    access.isForeign && 'a bucket in another account',
+    access.usesAwsManagedKey && 'data under the AWS managed key aws/s3',
+  ].find(Boolean);
   if (props.useServiceLinkedRole && unfit) fail(location, `the service-linked role cannot be used with ${unfit}. Remove useServiceLinkedRole.`);
 }
 

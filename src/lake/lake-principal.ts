@@ -118,10 +118,12 @@ export class LakePrincipal extends PrincipalBase {
     throw new Error(`${this.identifier} is a Lake Formation principal, which an IAM policy cannot name. Give it only to Lake Formation grants.`);
   }
 
+  /** The same for two principals with one identifier and condition. */
   public dedupeString(): string | undefined {
     return `LakePrincipal:${this.identifier}:${this.condition ?? ''}`;
   }
 
+  /** Its identifier, for messages. */
   public toString(): string {
     return `LakePrincipal(${this.identifier})`;
   }

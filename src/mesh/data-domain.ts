@@ -15,6 +15,7 @@ import { Permission } from '../lake/permission';
 import { fold } from '../model/names';
 import { error } from '../model/problem';
 import type { Problem } from '../model/problem';
+import { ANY_VALUE } from '../model/targets';
 import { DataShare } from '../sharing/data-share';
 import type { Account } from '../synthesis/account';
 import type { Declaration } from '../synthesis/declaration';
@@ -213,7 +214,7 @@ export class DataDomain extends Construct {
   }
 
   private classified({ classifications = this.props.readable ?? ['public', 'internal'] }: DomainReadOptions): TagExpression {
-    const open = classifications.find((value) => value === '*' || fold(value) === fold(this.unclassified));
+    const open = classifications.find((value) => value === ANY_VALUE || fold(value) === fold(this.unclassified));
     if (open !== undefined) fail(this, `'${open}' would let every new table be read before anyone has classified it. List the other values of '${this.classificationKey}'.`);
     return this.props.taxonomy.matching({ [this.domainKey]: [this.props.name], [this.classificationKey]: classifications });
   }

@@ -15,7 +15,8 @@ import type { MeshDefinition } from './rules';
 import { LakeCatalog } from '../catalog/lake-catalog';
 import { Permission } from '../lake/permission';
 import { glueArns, toCreateTables, toRead } from '../lake/private/iam-actions';
-import { BUS_NAME, centralRoleName, roleArn } from '../model/tagging-rules';
+import { actionsOf, roleArn } from '../model/iam';
+import { BUS_NAME, centralRoleName } from '../model/tagging-rules';
 import type { AutomationConfig } from '../model/tagging-rules';
 import type { Allowance } from '../synthesis/declaration';
 import { requireSettings } from '../synthesis/declare';
@@ -59,7 +60,7 @@ export interface MeshProducerProps {
 }
 
 function lakeFormation(...names: string[]): Allowance {
-  return { actions: names.map((name) => `lakeformation:${name}`), resources: ['*'] };
+  return { actions: actionsOf('lakeformation', ...names), resources: ['*'] };
 }
 
 /** A producer's side of a mesh: its LF-Tags, its roles, and the rules that send its events to the governance account in the same Region. */

@@ -43,6 +43,10 @@ export function fromApiColumns({ ColumnNames, ColumnWildcard }: ApiColumns): Col
     : { include: (ColumnNames ?? []).map(fold) });
 }
 
+export function toApiRows(rows: string | undefined): { AllRowsWildcard: object } | { FilterExpression: string } {
+  return rows === undefined ? { AllRowsWildcard: {} } : { FilterExpression: rows };
+}
+
 export function toApiResource(target: Target | ColumnTarget): ApiResource {
   const CatalogId = target.catalog;
   switch (target.kind) {

@@ -15,6 +15,13 @@ export function sortedBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
     .map(({ item }) => item);
 }
 
+/** One item for each key: the last that has it, in the place of the first. */
+export function distinctBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
+  const byKey = new Map<string, T>();
+  for (const item of items) byKey.set(key(item), item);
+  return [...byKey.values()];
+}
+
 export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
   for (const item of items) getOrCreate(groups, key(item), () => []).push(item);

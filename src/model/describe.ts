@@ -1,6 +1,6 @@
 import type { Statement } from './statements';
 import { isNestedCatalog } from './targets';
-import type { ColumnSelection, ColumnTarget, DatabaseRef, TagExpression, Target } from './targets';
+import type { ColumnSelection, ColumnTarget, DatabaseRef, TableRef, TagExpression, Target } from './targets';
 
 /** `domain=sales AND sensitivity=internal|public` */
 export function describeExpression(expression: TagExpression): string {
@@ -12,19 +12,25 @@ export function describeSelection(columns: ColumnSelection): string {
   return columns.exclude.length ? `all columns but ${columns.exclude.join(', ')}` : 'all columns';
 }
 
-function databaseName({ catalog, database }: DatabaseRef): string {
+/** With its catalog when that is a nested one. */
+export function databaseName({ catalog, database }: DatabaseRef): string {
   return isNestedCatalog(catalog) ? `${catalog}/${database}` : database;
+}
+
+/** `sales.orders` */
+export function tableName(ref: TableRef): string {
+  return `${databaseName(ref)}.${ref.table}`;
 }
 
 export function describeTarget(target: Target | ColumnTarget): string {
   switch (target.kind) {
     case 'catalog': return `catalog ${target.catalog}`;
     case 'database': return `database ${databaseName(target)}`;
-    case 'table': return `table ${databaseName(target)}.${target.table}`;
+    case 'table': return `table ${tableName(target)}`;
     case 'allTables': return `all tables of ${databaseName(target)}`;
-    case 'column': return `column ${databaseName(target)}.${target.table}.${target.column}`;
-    case 'columns': return `${describeSelection(target.columns)} of ${databaseName(target)}.${target.table}`;
-    case 'filter': return `filter ${target.name} of ${databaseName(target)}.${target.table}`;
+    case 'column': return `column ${tableName(target)}.${target.column}`;
+    case 'columns': return `${describeSelection(target.columns)} of ${tableName(target)}`;
+    case 'filter': return `filter ${target.name} of ${tableName(target)}`;
     case 'location': return `location ${target.arn}`;
     case 'tag': return `LF-Tag ${describeExpression([target])}`;
     case 'expression': return `saved expression ${target.name}`;

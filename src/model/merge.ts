@@ -1,12 +1,12 @@
-import { chunks, getOrCreate, groupBy, keyOf, sortedBy, sortedSet } from './collections';
+import { chunks, distinctBy, getOrCreate, groupBy, keyOf, sortedBy, sortedSet } from './collections';
 import { describeStatement, describeTarget } from './describe';
 import { LIMITS } from './limits';
 import { fold } from './names';
 import { error, warning } from './problem';
 import type { Problem } from './problem';
 import type { GrantStatement, InvitationStatement, SettingsStatement, Statement, StatementKind, StatementOf } from './statements';
-import { selectsAllColumns, sortedExpression, sortedSelection, tableOf, targetKey, unionOfSelections } from './targets';
-import type { ColumnsTarget, TagTarget } from './targets';
+import { ANY_VALUE, selectsAllColumns, sortedExpression, sortedSelection, tableOf, targetKey, unionOfSelections } from './targets';
+import type { ColumnSelection, ColumnsTarget, TagTarget } from './targets';
 
 /** A statement and the positions of the inputs that it stands for. */
 export interface Merged<S extends Statement = Statement> {
@@ -128,9 +128,9 @@ function combineSettings(group: readonly SettingsStatement[]): SettingsStatement
 }
 
 function combineInvitations(group: readonly InvitationStatement[]): InvitationStatement[] {
-  const databases = new Map(group.flatMap((invitation) => invitation.databases).map((database) => [keyOf(database), database]));
+  const databases = distinctBy(group.flatMap((invitation) => invitation.databases), keyOf);
   const contents = group.flatMap((invitation) => invitation.contents ?? []);
-  return [{ ...group[0], databases: [...databases.values()], contents: contents.length > 0 ? contents : undefined }];
+  return [{ ...group[0], databases, contents: contents.length > 0 ? contents : undefined }];
 }
 
 function unite(group: readonly GrantStatement[]): GrantStatement {
@@ -143,7 +143,7 @@ function combineGrants(group: readonly GrantStatement[], report: Report): GrantS
 
   const { principal } = group[0];
   const table = tableOf(partial[0].target as ColumnsTarget);
-  const unionOf = (grants: readonly GrantStatement[]) => sortedSelection(
+  const unionOf = (grants: readonly GrantStatement[]): ColumnSelection => sortedSelection(
     grants.map((grant) => (grant.target as ColumnsTarget).columns).reduce(unionOfSelections));
   const columns = unionOf(partial);
   const whole = group.filter((grant) => grant.target.kind === 'table');
@@ -182,7 +182,7 @@ function combineTagGrants(group: readonly GrantStatement[]): GrantStatement[] {
     return { value, permissions: sortedSet(permissions), grantable: sortedSet(grantable) };
   });
   // The wildcard is never listed beside named values.
-  const alike = groupBy(perValue, ({ value, permissions, grantable }) => keyOf(value === '*', permissions, grantable));
+  const alike = groupBy(perValue, ({ value, permissions, grantable }) => keyOf(value === ANY_VALUE, permissions, grantable));
   return [...alike.values()].flatMap((entries) => chunks(entries, LIMITS.valuesInCall)).map((entries) => ({
     ...group[0],
     target: { ...(group[0].target as TagTarget), values: entries.map(({ value }) => value) },

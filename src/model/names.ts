@@ -19,8 +19,19 @@ export function isWithin(arn: string, parent: string): boolean {
   return `${withoutTrailingSlash(arn)}/`.startsWith(`${withoutTrailingSlash(parent)}/`);
 }
 
+/** Whether either location is within the other. */
+export function overlaps(a: string, b: string): boolean {
+  return isWithin(a, b) || isWithin(b, a);
+}
+
 export function withoutTrailingSlash(path: string): string {
   let end = path.length;
   while (path[end - 1] === '/') end--;
   return path.slice(0, end);
+}
+
+/** What follows the last slash that is not inside a placeholder. */
+export function lastSegment(name: string): string {
+  const masked = name.includes('${') ? name.replace(/\$\{[^}]*\}/g, (placeholder) => '_'.repeat(placeholder.length)) : name;
+  return name.slice(masked.lastIndexOf('/') + 1);
 }

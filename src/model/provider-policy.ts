@@ -1,3 +1,5 @@
+import { actionsOf, LAKE_FORMATION_SERVICE, serviceLinkedRoleArn } from './iam';
+
 export interface ProviderPolicyScope {
   readonly partition: string;
   readonly region: string;
@@ -28,15 +30,9 @@ const LAKE_FORMATION_CALLS = [
   'RegisterResource', 'RegisterResourceWithPrivilegedAccess', 'DescribeResource', 'ListResources', 'UpdateResource', 'DeregisterResource',
 ];
 
-const LAKE_FORMATION = 'lakeformation.amazonaws.com';
-
-function actionsOf(service: string, ...names: string[]): string[] {
-  return names.map((name) => `${service}:${name}`);
-}
-
 /** The policy of an account's one provider role: the provider's calls, and what Lake Formation does with its caller's rights. */
 export function providerPolicy(scope: ProviderPolicyScope): ProviderPolicyStatement[] {
-  return [...ownResources(scope), ...governance(scope), ...identities(scope), ...sharing(scope), ...invitations(), ...integrations(scope)];
+  return [...ownResources(scope), ...governance(scope), ...identities(scope), ...sharingPolicy(scope), ...invitations(), ...integrations(scope)];
 }
 
 function ownResources({ partition, region, account, ledgerArn, logGroupArn, assetBucketArn }: ProviderPolicyScope): ProviderPolicyStatement[] {
@@ -86,7 +82,7 @@ function governance({ partition, region, account }: ProviderPolicyScope): Provid
 
 function identities({ partition, account }: ProviderPolicyScope): ProviderPolicyStatement[] {
   const iam = (name: string): string => `arn:${partition}:iam::${account}:${name}`;
-  const serviceLinkedRole = iam(`role/aws-service-role/${LAKE_FORMATION}/AWSServiceRoleForLakeFormationDataAccess`);
+  const serviceLinkedRole = serviceLinkedRoleArn(partition, account);
   return [
     {
       actions: actionsOf('iam', 'GetRole', 'GetUser'),
@@ -97,16 +93,22 @@ function identities({ partition, account }: ProviderPolicyScope): ProviderPolicy
     {
       actions: ['iam:PassRole'],
       resources: [iam('role/*')],
-      conditions: { StringEquals: { 'iam:PassedToService': LAKE_FORMATION } },
+      conditions: { StringEquals: { 'iam:PassedToService': LAKE_FORMATION_SERVICE } },
       why: 'Any stack of the account may register a location with a role of its own. The role can be passed only to Lake Formation.',
     },
-    { actions: ['iam:CreateServiceLinkedRole'], resources: [serviceLinkedRole], conditions: { StringEquals: { 'iam:AWSServiceName': LAKE_FORMATION } } },
+    {
+      actions: ['iam:CreateServiceLinkedRole'],
+      resources: [serviceLinkedRole],
+      conditions: { StringEquals: { 'iam:AWSServiceName': LAKE_FORMATION_SERVICE } },
+    },
     { actions: ['iam:PutRolePolicy'], resources: [serviceLinkedRole] },
   ];
 }
 
 /** What a grantor needs for a grant to another account. */
-export function sharing({ partition, region, account }: Pick<ProviderPolicyScope, 'partition' | 'region' | 'account'>): ProviderPolicyStatement[] {
+export function sharingPolicy(
+  { partition, region, account }: Pick<ProviderPolicyScope, 'partition' | 'region' | 'account'>,
+): ProviderPolicyStatement[] {
   const why = "Lake Formation makes and names the RAM shares of a cross-account grant itself, with its caller's rights.";
   return [
     {

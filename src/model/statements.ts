@@ -1,4 +1,4 @@
-import type { DatabaseRef, TableRef, TagExpression, Target, TaggableTarget, ColumnSelection } from './targets';
+import type { ColumnSelection, ColumnTarget, DatabaseRef, TableRef, TagExpression, TaggableTarget, Target } from './targets';
 
 /*
  * Statements are stored as they are, in templates and in the ledger: a field may be added, never renamed.
@@ -179,4 +179,10 @@ export type StatementOf<K extends StatementKind> = Extract<Statement, { kind: K 
 
 export function ofKind<K extends StatementKind>(statements: readonly Statement[], kind: K): StatementOf<K>[] {
   return statements.filter((statement): statement is StatementOf<K> => statement.kind === kind);
+}
+
+/** What a statement is on. A filter is its own target. */
+export function targetOf(statement: Statement): Target | ColumnTarget | undefined {
+  if (statement.kind === 'filter') return statement;
+  return 'target' in statement ? statement.target : undefined;
 }

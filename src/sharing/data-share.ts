@@ -9,7 +9,7 @@ import { granteeOf } from '../lake/private/grantee';
 import type { Grantee } from '../lake/private/grantee';
 import { declareGrants, grantDeclarations, readParts, requireSameEnvironment } from '../lake/private/grants';
 import type { GrantPart } from '../lake/private/grants';
-import { sortedBy } from '../model/collections';
+import { distinctBy, sortedBy } from '../model/collections';
 import { describeTarget } from '../model/describe';
 import { parsePrincipal } from '../model/principals';
 import { error, warning } from '../model/problem';
@@ -80,7 +80,7 @@ export class DataShare extends Construct {
       if ('database' in target) return databaseOf(target);
       return target.kind === 'tagPolicy' && 'expression' in target ? TagReach.of(account).databases(target.expression) : [];
     });
-    return sortedBy(new Map(databases.map((database) => [targetKey(database), database])), ([key]) => key).map(([, database]) => database);
+    return sortedBy(distinctBy(databases, targetKey), targetKey);
   }
 
   /** Across accounts, a table does not make its database visible. */

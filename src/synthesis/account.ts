@@ -1,7 +1,7 @@
 import { Stack } from 'aws-cdk-lib';
 import type { CfnResource } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
-import type { Declaration, Lake } from './declaration';
+import type { Declaration, DeclaredLake } from './declaration';
 import { canReference, environmentOf, mayShareEnvironment, stageOf } from './environment';
 import { GlueIndex, isGlueResource } from './glue-index';
 import { hasToken, isStackLocal, Placeholders } from './placeholders';
@@ -10,6 +10,7 @@ import { getOrCreate, keyOf, mapStrings } from '../model/collections';
 import { normalize } from '../model/merge';
 import { hasPlaceholder } from '../model/names';
 import type { Statement, StatementKind, StatementOf } from '../model/statements';
+import { targetOf } from '../model/statements';
 import { accountOfCatalog, holderKey, targetKey } from '../model/targets';
 import type { FilterTarget, TaggableTarget, Target } from '../model/targets';
 
@@ -45,7 +46,7 @@ export class Account {
   private readonly index = new Map<string, Entry[]>();
   private hasHybridLocation = false;
 
-  public constructor(public readonly lake: Lake, public readonly stack: Stack, glueResources: readonly CfnResource[]) {
+  public constructor(public readonly lake: DeclaredLake, public readonly stack: Stack, glueResources: readonly CfnResource[]) {
     this.environment = environmentOf(stack);
     this.placeholders = new Placeholders(stack);
     this.id = this.spell(stack.account);
@@ -133,7 +134,7 @@ export class Account {
   }
 
   private glueResourcesOf(statement: Statement): CfnResource[] {
-    const target = statement.kind === 'filter' ? statement : 'target' in statement ? statement.target : undefined;
+    const target = targetOf(statement);
     if (statement.kind === 'presence' || !target || !('database' in target)) return [];
     const declared = 'table' in target ? this.glue.table(target)?.resource : undefined;
     const resource = declared ?? this.glue.database(target)?.resource;

@@ -10,7 +10,7 @@ export interface Declaration {
   /** Named in errors, and as the place where the statement is declared. */
   readonly origin: IConstruct;
   /** A function when it depends on the lake, which may be declared later. */
-  readonly statement: Statement | ((lake: Lake) => Statement);
+  readonly statement: Statement | ((lake: DeclaredLake) => Statement);
   /** The stacks that it may live in, best first. The first one decides its account, Region and Stage. */
   readonly homes: readonly Stack[];
   /** Whether no other stack will do, even if these make a cycle. */
@@ -20,7 +20,7 @@ export interface Declaration {
   /** What waits for it. May grow until synthesis. */
   readonly before?: IConstruct[];
   /** What it also waits for where that makes no cycle: the statements of another lake that provide these keys. */
-  readonly ideallyAfter?: { readonly lake: Lake; readonly keys: readonly string[] };
+  readonly ideallyAfter?: { readonly lake: DeclaredLake; readonly keys: readonly string[] };
   /** What also waits for it where that makes no cycle. */
   readonly ideallyBefore?: readonly IConstruct[];
   /** Whether it is a grant to another account, which a token does not show. */
@@ -45,7 +45,7 @@ export interface Allowance {
 }
 
 /** What synthesis needs of a `DataLake`. */
-export interface Lake {
+export interface DeclaredLake {
   readonly construct: IConstruct;
   readonly stack: Stack;
   /** Stands for a lake of another app. */

@@ -1,7 +1,7 @@
 import { Aspects, Stack } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import type { IConstruct } from 'constructs';
-import type { Declaration, Lake } from './declaration';
+import type { Declaration, DeclaredLake } from './declaration';
 import { environmentOf, governanceScope, stageOf } from './environment';
 import { recordOuterAcknowledgements } from './outer-acknowledgements';
 import { fail } from './problems';
@@ -25,7 +25,7 @@ export function declare(declaration: Declaration): Declaration {
   return declaration;
 }
 
-export function declareLake(lake: Lake): void {
+export function declareLake(lake: DeclaredLake): void {
   const { lakes } = Registry.of(lake.construct);
   const others = lakes.filter((other) => environmentOf(other.stack) === environmentOf(lake.stack));
   const twin = others.find((other) => !other.imported && !lake.imported);

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { Stack, Stage, Token } from 'aws-cdk-lib';
+import { CfnResource, Stack, Stage, Token } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import type { IConstruct } from 'constructs';
 
@@ -55,4 +55,9 @@ export function canReference(a: Stack, b: Stack): boolean {
 
 export function topLevelStack(stack: Stack): Stack {
   return stack.nestedStackParent ? topLevelStack(stack.nestedStackParent) : stack;
+}
+
+/** The construct itself if it is an L1, else the L1 under it. An imported one has none. */
+export function l1Of<T extends CfnResource>(construct: IConstruct): T | undefined {
+  return (CfnResource.isCfnResource(construct) ? construct : construct.node.defaultChild) as T | undefined;
 }

@@ -1,7 +1,7 @@
 import { CfnResource, Stack } from 'aws-cdk-lib';
 import type { CfnDatabase, CfnTable } from 'aws-cdk-lib/aws-glue';
 import type { IConstruct } from 'constructs';
-import type { Lake } from './declaration';
+import type { DeclaredLake } from './declaration';
 import type { Placeholders } from './placeholders';
 import { getOrCreate } from '../model/collections';
 import { fold } from '../model/names';
@@ -36,7 +36,7 @@ export class GlueIndex implements KnownCatalog {
   private readonly declarers = new Map<string, CfnResource[]>();
   private readonly seen = new Set<CfnResource>();
 
-  public constructor(private readonly placeholders: Placeholders, private readonly lake: Lake) {}
+  public constructor(private readonly placeholders: Placeholders, private readonly lake: DeclaredLake) {}
 
   public add(resources: readonly CfnResource[]): void {
     // A plain CfnResource of these types has no typed properties to read.

@@ -2,14 +2,15 @@ import { CfnResource, Validations } from 'aws-cdk-lib';
 import type { CfnDatabase } from 'aws-cdk-lib/aws-glue';
 import type { IConstruct } from 'constructs';
 import type { Account } from './account';
-import type { Lake } from './declaration';
+import type { DeclaredLake } from './declaration';
 import { digest, governanceScope, stageOf } from './environment';
 import { recordOrigins, restorerOf } from './output';
 import type { Emitted, Group, Output } from './output';
 import type { Batch } from './placement';
-import { toApiColumns, toApiResource } from '../model/api-resource';
+import { toApiColumns, toApiResource, toApiRows } from '../model/api-resource';
 import { keyOf, sortedBy } from '../model/collections';
 import { statementKey } from '../model/merge';
+import { IAM_ALLOWED_PRINCIPALS } from '../model/principals';
 import type { SettingsStatement, Statement } from '../model/statements';
 
 interface NativeForm {
@@ -57,7 +58,7 @@ function nativeFormOf(statement: Statement, account: Account): NativeForm {
       return { type: 'TagAssociation', label: 'Assignment', properties: { Resource: toApiResource(statement.target), LFTags } };
     }
     case 'filter': {
-      const RowFilter = statement.rows === undefined ? { AllRowsWildcard: {} } : { FilterExpression: statement.rows };
+      const RowFilter = toApiRows(statement.rows);
       return { type: 'DataCellsFilter', label: 'Filter', properties: { ...toApiResource(statement).DataCellsFilter, RowFilter, ...toApiColumns(statement.columns) } };
     }
     case 'location': {
@@ -84,9 +85,9 @@ function nativeFormOf(statement: Statement, account: Account): NativeForm {
   }
 }
 
-function settingsProperties(settings: SettingsStatement, lake: Lake): object {
+function settingsProperties(settings: SettingsStatement, lake: DeclaredLake): object {
   const principals = (list?: readonly string[]): object[] | undefined => list?.map((id) => ({ DataLakePrincipalIdentifier: id }));
-  const iamOnly = [{ Principal: { DataLakePrincipalIdentifier: 'IAM_ALLOWED_PRINCIPALS' }, Permissions: ['ALL'] }];
+  const iamOnly = [{ Principal: { DataLakePrincipalIdentifier: IAM_ALLOWED_PRINCIPALS }, Permissions: ['ALL'] }];
   // Appending ignores an empty list, and replacing reads an absent one as empty.
   const defaults = !lake.replacesSettings ? undefined : settings.defaultPermissions === 'none' ? [] : iamOnly;
   return {

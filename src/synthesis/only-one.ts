@@ -1,6 +1,7 @@
 import { Stack } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
-import { environmentOf } from './environment';
+import { digest, environmentOf, known } from './environment';
+import { Placeholders } from './placeholders';
 import { getOrCreate, keyOf } from '../model/collections';
 
 const inApp = new WeakMap<IConstruct, Map<string, IConstruct>>();
@@ -10,4 +11,11 @@ export function rivalFor(origin: IConstruct, name: string): IConstruct | undefin
   const owners = getOrCreate(inApp, origin.node.root, () => new Map());
   const owner = getOrCreate(owners, keyOf(environmentOf(Stack.of(origin)), name), () => origin);
   return owner === origin ? undefined : owner;
+}
+
+/** An id that comes from a thing's own name, so that renaming its construct replaces nothing, with the construct that took that name before. */
+export function takeId(origin: IConstruct, prefix: string, name: string): { id: string; rival?: IConstruct } {
+  const stack = Stack.of(origin);
+  const id = prefix + digest(new Placeholders(stack).spell(name).text);
+  return { id, rival: rivalFor(origin, known(name) ? id : stack.node.path + id) };
 }

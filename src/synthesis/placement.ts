@@ -2,7 +2,7 @@ import { CfnResource, Stack } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import type { IConstruct } from 'constructs';
 import type { Account, Entry } from './account';
-import type { Declaration, Lake } from './declaration';
+import type { Declaration, DeclaredLake } from './declaration';
 import { DependencyGraph, Planned, unitsOf } from './dependency-graph';
 import type { Unit } from './dependency-graph';
 import { canReference, stageOf } from './environment';
@@ -42,7 +42,7 @@ export class Placement {
   private readonly batches = new Map<Stack, Map<string, Batch>>();
   private readonly placed = new Map<Declaration, Batch>();
   /** By lake, since a stack without an env shares the lake of one that has one. */
-  private readonly providers = new Map<Lake, Map<string, Set<Batch>>>();
+  private readonly providers = new Map<DeclaredLake, Map<string, Set<Batch>>>();
   private readonly inheriting = new Map<Account, IConstruct[]>();
 
   public constructor(private readonly stage: IConstruct) {}

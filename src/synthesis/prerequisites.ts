@@ -1,6 +1,7 @@
 import { keyOf } from '../model/collections';
 import { withoutTrailingSlash } from '../model/names';
 import type { Statement, StatementKind } from '../model/statements';
+import { targetOf } from '../model/statements';
 import { accountOfCatalog, DEFAULT_DATABASE, S3_TABLES_CATALOG, targetKey } from '../model/targets';
 import type { TagExpression, Target } from '../model/targets';
 
@@ -52,7 +53,7 @@ export function keysNeededBy(statement: Statement): Need[] {
 }
 
 function integrationsNeededBy(statement: Statement): StatementKind[] {
-  const on = statement.kind === 'filter' ? statement : 'target' in statement ? statement.target : undefined;
+  const on = targetOf(statement);
   const needed: StatementKind[] = on?.catalog.includes(`:${S3_TABLES_CATALOG}`) ? ['s3Tables'] : [];
   if (statement.kind !== 'grant') return needed;
   if (on?.kind === 'database' && on.database === DEFAULT_DATABASE) needed.push('defaultDatabase');

@@ -6,7 +6,7 @@ import { mayShareEnvironment, stageOf } from './environment';
 import type { Group } from './output';
 import type { Batch } from './placement';
 import { Registry } from './registry';
-import { groupBy, keyOf } from '../model/collections';
+import { distinctBy, groupBy, keyOf } from '../model/collections';
 import { normalize } from '../model/merge';
 import { hasPlaceholder } from '../model/names';
 import type { AssignmentStatement, PresenceStatement } from '../model/statements';
@@ -49,7 +49,7 @@ export function withAssignedElsewhere(batch: Batch, groups: readonly Group[]): r
     const others = batch.account.assignmentsOn(target).filter((entry) => !own.has(entry))
       .map(({ statement: { key, target: on } }) => ({ key, column: on.kind === 'column' ? on.column : undefined }));
     // A deploy-time value would be a reference to that other stack.
-    const assignedElsewhere = [...new Map(others.map((each) => [keyOf(each), each]))].flatMap(([text, each]) => (hasPlaceholder(text) ? [] : each));
+    const assignedElsewhere = distinctBy(others, keyOf).filter((each) => !hasPlaceholder(keyOf(each)));
     if (assignedElsewhere.length === 0) continue;
     const statement: PresenceStatement = { kind: 'presence', target: target.kind === 'column' ? tableOf(target) : target, assignedElsewhere };
     added.set(holder, { statement: normalize(statement), entries: group.entries });

@@ -3,7 +3,7 @@ import { AssetStaging, Aws, Fn } from 'aws-cdk-lib';
 import type { FileAssetLocation, Stack } from 'aws-cdk-lib';
 import { CfnFunction, CfnPermission, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
-import type { Lake, ProviderResources } from './declaration';
+import type { DeclaredLake, ProviderResources } from './declaration';
 import { governanceScope, topLevelStack } from './environment';
 import { mapStrings } from '../model/collections';
 import { EXPORTS, LEDGER_VARIABLE, STACK_VARIABLE } from '../model/properties';
@@ -25,14 +25,14 @@ export function providerCode(stack: Stack): FileAssetLocation {
 }
 
 /** The lake's shared resources as a stack reaches them. A literal import crosses Stages and apps, and keeps the lake from going first. */
-export function providerResourcesFor(stack: Stack, lake: Lake): Omit<ProviderResources, 'after'> {
+export function providerResourcesFor(stack: Stack, lake: DeclaredLake): Omit<ProviderResources, 'after'> {
   if (lake.provider && topLevelStack(stack) === topLevelStack(lake.stack)) return lake.provider;
   return mapStrings(EXPORTS, (name) => Fn.importValue(name));
 }
 
 /** A stack's one function. Not the CDK's `Provider`, which swallows the Delete that follows a failed Create. */
 export class ProviderFunction extends Construct {
-  public static of(stack: Stack, lake: Lake): ProviderFunction {
+  public static of(stack: Stack, lake: DeclaredLake): ProviderFunction {
     return governanceScope(stack).node.tryFindChild('Provider') as ProviderFunction | undefined ?? new ProviderFunction(stack, lake);
   }
 
@@ -40,7 +40,7 @@ export class ProviderFunction extends Construct {
   /** Lets it invoke itself, to go on past Lambda's time limit. */
   public readonly permission: CfnPermission;
 
-  private constructor(stack: Stack, lake: Lake) {
+  private constructor(stack: Stack, lake: DeclaredLake) {
     super(governanceScope(stack), 'Provider');
     const { roleArn, ledgerName, logGroupName } = providerResourcesFor(stack, lake);
     const code = providerCode(stack);

@@ -1,7 +1,7 @@
 import type { Stack } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
 import type { Account } from './account';
-import type { Declaration, Lake } from './declaration';
+import type { Declaration, DeclaredLake } from './declaration';
 import { environmentOf, mayShareEnvironment } from './environment';
 import { fail } from './problems';
 import { getOrCreate } from '../model/collections';
@@ -35,7 +35,7 @@ export class Registry {
 
   private static readonly all = new WeakMap<IConstruct, Registry>();
 
-  public readonly lakes: Lake[] = [];
+  public readonly lakes: DeclaredLake[] = [];
   public readonly declarations: Declaration[] = [];
   public readonly settings: SettingsRequest[] = [];
   public readonly hooks: Hook[] = [];
@@ -49,14 +49,14 @@ export class Registry {
   private constructor(public readonly root: IConstruct) {}
 
   /** The lake of a stack's account and Region. One of this app comes before one that stands for another app's. */
-  public findLake(stack: Stack): Lake | undefined {
+  public findLake(stack: Stack): DeclaredLake | undefined {
     const exact = this.lakes.filter((lake) => environmentOf(lake.stack) === environmentOf(stack));
     const possible = exact.length > 0 ? exact : this.lakes.filter((lake) => mayShareEnvironment(lake.stack, stack));
     if (new Set(possible.map((lake) => environmentOf(lake.stack))).size > 1) return undefined;
     return possible.find((lake) => !lake.imported) ?? possible[0];
   }
 
-  public lakeOf(stack: Stack, origin: IConstruct): Lake {
+  public lakeOf(stack: Stack, origin: IConstruct): DeclaredLake {
     const others = [...new Set(this.lakes.map((lake) => environmentOf(lake.stack)))];
     return this.findLake(stack) ?? fail(origin, `stack ${stack.node.path} (${environmentOf(stack)}) has no DataLake`
       + `${others.length ? `; the app has one for ${others.join(', ')}` : ''}. Add new DataLake(stack, 'Lake') to one stack of that account and Region, `

@@ -1,5 +1,5 @@
 import type { Account } from './account';
-import type { Declaration, Lake } from './declaration';
+import type { Declaration, DeclaredLake } from './declaration';
 import { mayShareEnvironment } from './environment';
 import { SETTINGS_STEP } from './placement';
 import type { Problems } from './problems';
@@ -12,7 +12,7 @@ import { error, warning } from '../model/problem';
 const HYBRID_SHARING_VERSION = '4';
 
 /** All that the app asks of a lake's settings, as statements of the lake's own stack: it is their only writer. */
-export function declareSettings(lake: Lake, account: Account): Declaration[] {
+export function declareSettings(lake: DeclaredLake, account: Account): Declaration[] {
   const registry = Registry.of(lake.construct);
   if (!lake.writesSettings) return [];
   const requests: Pick<SettingsRequest, 'origin' | 'settings'>[] = [...groupBy(registry.settings, ({ stack }) => stack)]

@@ -4,7 +4,7 @@ import * as iam from 'aws-cdk-lib/aws-iam';
 import * as lakeformation from 'aws-cdk-lib/aws-lakeformation';
 import * as s3 from 'aws-cdk-lib/aws-s3';
 import * as lf from '../../src';
-import { emptyLake, formatSnapshot } from '../../src/analysis/snapshot/format';
+import { emptySnapshot, formatSnapshot } from '../../src/analysis/snapshot/format';
 import { fileWith, lakegov } from '../cli/lakegov';
 import { grant, on, OWNER, RECIPIENT, REGION, role } from '../support/estates/build';
 
@@ -46,7 +46,7 @@ function rawGrant(scope: cdk.Stack, principal: string) {
 }
 
 const snapshotWith = (...statements: object[]) => fileWith('lake.snapshot.json', formatSnapshot([
-  { ...emptyLake(OWNER, REGION), takenAt: '2026-01-01T00:00:00Z', statements } as any,
+  { ...emptySnapshot(OWNER, REGION), takenAt: '2026-01-01T00:00:00Z', statements } as any,
 ]));
 
 describe('AccessAssertions', () => {

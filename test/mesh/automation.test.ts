@@ -4,6 +4,7 @@ import { apiCall, databaseCreated, expressionChanged, s3TableCreated, scheduled,
 import { CONSUMER, GOVERNANCE, MESH, meshApp, OTHER_PRODUCER, synthesize, World } from './world';
 import * as lf from '../../src';
 import { toApiExpression } from '../../src/model/api-resource';
+import { once } from '../../src/model/memo';
 import type { Statement } from '../../src/model/statements';
 import { readClaims } from '../../src/provider/ledger/claims';
 import { Aws } from '../../src/provider/service/aws';
@@ -17,10 +18,6 @@ import {
 
 const ADMIN = `arn:aws:iam::${ACCOUNT}:role/LakeGovernanceMeshAdmin-${REGION}`;
 const ONE = { ...MESH, producerAccounts: [ACCOUNT] };
-const once = <T>(make: () => T) => {
-  let made: T;
-  return () => made ??= make();
-};
 const oneProducer = once(() => meshApp(ONE));
 const twoProducers = once(() => meshApp());
 

@@ -25,8 +25,9 @@ export function iamReliance(log: AccessLog, planned?: Evaluator, live?: Evaluato
   return [...groupBy(allowed, (use) => keyOf(use.principal, use.region, use.catalog, use.database, use.table)).values()].flatMap((uses) => {
     const [use] = uses;
     const relies = isOpenTo(use, live) ?? (uses.some(({ outcome }) => outcome === 'iamOnly') || isOpenTo(use, planned));
-    const keeps = relies && (planned ? keptOnceEnforced(use, uses.some(({ writes }) => writes), planned) : 'nothing');
-    if (!keeps || keeps === 'all') return [];
+    if (!relies) return [];
+    const keeps = planned ? keptOnceEnforced(use, uses.some(({ writes }) => writes), planned) : 'nothing';
+    if (keeps === 'all') return [];
     const { principal, catalog, database, table, region } = use;
     const last = sortedSet(uses.map((each) => each.last)).at(-1)!;
     return [{ principal, catalog, database, table, region, engines: sortedSet(uses.map(({ engine }) => engine)), last, keeps }];

@@ -45,3 +45,6 @@ export interface AccessLog {
   readonly uses: readonly TableUse[];
   readonly paths: readonly PathUse[];
 }
+
+/** The names of the files in a folder that are read as logs. */
+export const LOG_FILE = /\.(?:json|jsonl|ndjson|gz)$/i;

@@ -2,14 +2,14 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { RecordSplitter } from './json-values';
 import type { AccessLog } from './log';
 import { unwrap } from './record';
+import { RecordSplitter } from './record-splitter';
 import { Tally } from './tally';
 import type { TallyOptions } from './tally';
 import { InputError } from '../input-error';
+import { LOG_FILE } from './log';
 
-const LOG_FILE = /\.(?:json|jsonl|ndjson|gz)$/i;
 const OTHER_TRAIL_FOLDER = /^CloudTrail-(?:Digest|Insight|NetworkActivity|Aggregated)$/;
 const GZIP_FIRST_BYTE = 0x1f;
 const ACCEPTED = 'A log is a trail\'s files or folder, the output of \'aws cloudtrail lookup-events\', or a record a line, as JSON in UTF-8.';

@@ -1,8 +1,9 @@
 import { NO_TABLE } from './log';
 import type { AccessLog, PathUse, TableUse } from './log';
 import { groupBy, keyOf } from '../../model/collections';
-import { hasPlaceholder, isWithin } from '../../model/names';
+import { hasPlaceholder, overlaps } from '../../model/names';
 import { IAM_ALLOWED_PRINCIPALS, parsePrincipal } from '../../model/principals';
+import { S3_ARN_PREFIX } from '../../model/s3';
 import type { GrantStatement } from '../../model/statements';
 import { accountOfCatalog, targetKey } from '../../model/targets';
 import type { Declared, Lake } from '../estate';
@@ -41,7 +42,7 @@ export function unusedGrants(log: AccessLog, evaluator: Evaluator): GrantUse[] {
   }
   for (const [principal, uses] of groupBy(log.paths.filter((use) => use.outcome !== 'denied'), (use) => use.principal)) {
     for (const access of evaluator.accessOf(principal)) {
-      if (uses.some((use) => overlaps(use, access.table))) mark(used, access);
+      if (uses.some((use) => isUseOf(use, access.table))) mark(used, access);
     }
   }
   return evaluator.estate.lakes.flatMap((lake) => lake.statements.flatMap(({ statement, origin }): GrantUse[] => {
@@ -74,21 +75,21 @@ function isMember({ principal }: TableUse, holder: Access, table: GovernedTable)
   const [reader, held] = [parsePrincipal(principal), parsePrincipal(holder.principal)];
   const unnamedIn = UNNAMED_READER.exec(principal)?.[1];
   const account = reader?.account ?? unnamedIn;
+  const perhapsIf = (mayBe: boolean): false | undefined => (mayBe ? undefined : false);
   switch (held?.kind) {
     case 'account': return held.account === account;
-    case 'allInAccount': return held.account === account && (holder.condition === undefined || undefined);
+    case 'allInAccount': return holder.condition === undefined ? held.account === account : perhapsIf(held.account === account);
     case 'organization':
-    case 'organizationalUnit': return account !== accountOfCatalog(table.catalog) && undefined;
+    case 'organizationalUnit': return perhapsIf(account !== accountOfCatalog(table.catalog));
     case 'identityCenter':
     case 'saml':
-    case 'quickSight': return reader?.kind === held.kind && /[:/]group\//.test(holder.principal) && undefined;
-    default: return unnamedIn !== undefined && held?.account === unnamedIn && undefined;
+    case 'quickSight': return perhapsIf(reader?.kind === held.kind && /[:/]group\//.test(holder.principal));
+    default: return perhapsIf(unnamedIn !== undefined && held?.account === unnamedIn);
   }
 }
 
-function overlaps({ path }: PathUse, { location }: GovernedTable): boolean {
-  const own = location?.replace(/^arn:[^:]*:s3:::/, 's3://');
-  return own !== undefined && (isWithin(own, path) || isWithin(path, own));
+function isUseOf({ path }: PathUse, { location }: GovernedTable): boolean {
+  return location !== undefined && overlaps(location.replace(S3_ARN_PREFIX, 's3://'), path);
 }
 
 function whyTagsMayReach({ principal, target }: GrantStatement, unsure: ReadonlySet<string>): string | undefined {

@@ -1,7 +1,7 @@
 /* eslint-disable no-bitwise */
 import type { Change, Named } from './types';
 import { sortedSet } from '../../model/collections';
-import { oncePer } from '../evaluate/memo';
+import { oncePer } from '../../model/memo';
 
 /** A change for each principal. There can be far more of these than fit in memory. */
 export function* eachChange(changes: readonly Change[]): Iterable<Change> {

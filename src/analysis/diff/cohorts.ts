@@ -1,8 +1,8 @@
 import type { Sides } from './types';
 import { getOrCreate, groupBy, keyOf } from '../../model/collections';
+import { once, oncePer } from '../../model/memo';
 import { parsePrincipal } from '../../model/principals';
 import type { Estate } from '../estate';
-import { once, oncePer } from '../evaluate/memo';
 import type { Crowd, Evaluator } from '../evaluate/types';
 import { describeOrigin } from '../origin';
 

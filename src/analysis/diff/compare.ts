@@ -6,13 +6,13 @@ import { TablePair } from './table-pair';
 import { whoKey } from './touched';
 import type { Touch } from './touched';
 import type { Cells, Change, Named, Side, Sides } from './types';
-import { getOrCreate, keyOf, sortedSet } from '../../model/collections';
+import { distinctBy, getOrCreate, keyOf, sortedSet } from '../../model/collections';
+import { once, oncePer } from '../../model/memo';
 import { hasPlaceholder } from '../../model/names';
 import { implies } from '../../model/row-filter';
 import { accountOfCatalog, databaseOf, tableOf } from '../../model/targets';
 import type { DatabaseRef, TableRef } from '../../model/targets';
 import type { Origin, Unknown } from '../estate';
-import { once, oncePer } from '../evaluate/memo';
 import type { Access, DatabaseAccess, Evaluator, Reason, Who } from '../evaluate/types';
 import { Unknowns } from '../evaluate/unknowns';
 import { describeReason, describeWho } from '../explain/wording';
@@ -101,7 +101,7 @@ export class Comparison {
   /** What each principal that may be affected holds. */
   private holders<A extends Access | DatabaseAccess>(touch: Touch<DatabaseRef>, ask: (side: Evaluator, who: Who) => A): Held<A>[] {
     const { before, after } = this.bothSides((side) => (touch.everyone ? side.holdersOf(touch.ref) : { crowds: [], others: [] }));
-    const singles = [...new Map([...touch.principals, ...before.others, ...after.others].map((who) => [whoKey(who), who])).values()];
+    const singles = distinctBy([...touch.principals, ...before.others, ...after.others], whoKey);
     const except = new Set(singles.flatMap(({ principal, condition }) => (condition === undefined ? principal : [])));
     const held = (who: Who, cohort?: Cohort): Held<A> => {
       const sides = this.bothSides((side) => ask(side, who));

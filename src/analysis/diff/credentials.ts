@@ -2,12 +2,12 @@ import { statementsOf } from './delta';
 import type { Delta } from './delta';
 import type { Side, Sides } from './types';
 import { sortedSet } from '../../model/collections';
-import { isWithin } from '../../model/names';
+import { once, oncePer } from '../../model/memo';
+import { isWithin, overlaps } from '../../model/names';
 import { shortList } from '../../model/near-miss';
 import { ofKind } from '../../model/statements';
 import type { LocationStatement } from '../../model/statements';
 import type { Unknown } from '../estate';
-import { once, oncePer } from '../evaluate/memo';
 import { OTHER } from '../evaluate/types';
 import type { Access, Evaluator, GovernedDatabase } from '../evaluate/types';
 
@@ -25,21 +25,21 @@ export function credentialsOnlyOn(side: Side, has: Access, lacks: Access): Crede
   if (lacks.table.location === undefined || lacks.columns.size === 0) return undefined;
   // An opt-out gives back all that IAM allows, which is the change that is reported.
   if (side === 'before' && has.decidedBy !== lacks.decidedBy) return undefined;
-  const [gained, lost] = !lacks.table.registration ? ['is now registered', 'is no longer registered']
-    : isHybrid(has.table.registration!.statement) ? ['is hybrid and the principal is now opted in', 'is hybrid and the opt-in is gone']
-      : ['is no longer hybrid', 'is now hybrid'];
+  const [gained, lost] = locationChange(has, lacks);
   return {
     why: side === 'after' ? `its location ${gained}, so Lake Formation hands out credentials` : `its location ${lost}, so reading takes S3 rights`,
     isSure: lacks.credentials === 'own' && lacks.decidedBy === 'grants',
   };
 }
 
-function isHybrid({ flags }: LocationStatement): boolean {
-  return flags.includes('hybrid');
+function locationChange(has: Access, lacks: Access): [gained: string, lost: string] {
+  if (!lacks.table.registration) return ['is now registered', 'is no longer registered'];
+  if (isHybrid(has.table.registration!.statement)) return ['is hybrid and the principal is now opted in', 'is hybrid and the opt-in is gone'];
+  return ['is no longer hybrid', 'is now hybrid'];
 }
 
-export function overlap(a: string, b: string): boolean {
-  return isWithin(a, b) || isWithin(b, a);
+function isHybrid({ flags }: LocationStatement): boolean {
+  return flags.includes('hybrid');
 }
 
 /** A location that starts to hand out credentials may hold tables that the sources only name. */
@@ -53,7 +53,7 @@ export function doubtfulRegistrations(delta: Delta, { before, after }: Sides<Eva
     if (covering.length > 0 && !wasHybrid) return [];
 
     const databases = sortedSet(before.databases()
-      .filter(({ region, link, location }) => region === delta.after.region && !link && (location === undefined || overlap(location, statement.arn)))
+      .filter(({ region, link, location }) => region === delta.after.region && !link && (location === undefined || overlaps(location, statement.arn)))
       // At a hybrid location, whoever is opted in had credentials already.
       .filter((database) => (wasHybrid ? readersIn(database).notOptedIn : readersIn(database).any))
       .map(({ database }) => database));

@@ -3,9 +3,9 @@ import type { Delta } from './delta';
 import { keyOf } from '../../model/collections';
 import { statementKey } from '../../model/merge';
 import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
-import { ofKind } from '../../model/statements';
+import { ofKind, targetOf } from '../../model/statements';
 import type { OptInStatement } from '../../model/statements';
-import { databaseOf, tableOf, targetKey } from '../../model/targets';
+import { databaseOf, holderKey, tableOf } from '../../model/targets';
 import type { DatabaseTarget, TableTarget, TaggableTarget } from '../../model/targets';
 import type { Database, Declared, Lake, Origin, Table } from '../estate';
 import type { Evaluator } from '../evaluate/types';
@@ -52,12 +52,12 @@ function keptStatements({ removed, after }: Delta, isRetained: (origin: Origin) 
 }
 
 function databaseNameOf({ statement }: Declared): string | undefined {
-  const named = 'target' in statement ? statement.target : statement;
+  const named = targetOf(statement);
   return named && 'database' in named ? named.database : undefined;
 }
 
 function holder(target: TaggableTarget, origin: Origin): string {
-  return keyOf(origin.stack, targetKey(target.kind === 'column' ? tableOf(target) : target));
+  return keyOf(origin.stack, holderKey(target));
 }
 
 function optOutsOf(lake: Lake): (optIn: OptInStatement) => boolean {

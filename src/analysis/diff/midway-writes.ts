@@ -3,10 +3,10 @@ import { canMatch } from './tag-grants';
 import type { TagGrant } from './tag-grants';
 import type { Hazard, Side, Sides } from './types';
 import { groupBy, keyOf, sortedSet } from '../../model/collections';
-import { describeExpression } from '../../model/describe';
+import { describeExpression, tableName } from '../../model/describe';
 import { shortList } from '../../model/near-miss';
 import type { Evaluator } from '../evaluate/types';
-import { describeWho, tableName } from '../explain/wording';
+import { describeWho } from '../explain/wording';
 import { describeOrigin } from '../origin';
 
 /** A tag grant gives writes only while every column matches. When one column comes to match before another ceases to, all do for a moment. */

@@ -7,11 +7,11 @@ import type { TagGrant } from './tag-grants';
 import type { Touched } from './touched';
 import type { Hazard, Sides } from './types';
 import { getOrCreate, groupBy, keyOf, sortedSet } from '../../model/collections';
-import { describeExpression } from '../../model/describe';
+import { describeExpression, tableName } from '../../model/describe';
 import { shortList } from '../../model/near-miss';
 import { ALL_ROWS, rowsOf } from '../evaluate/rows';
 import type { Evaluator } from '../evaluate/types';
-import { describeWho, tableName } from '../explain/wording';
+import { describeWho } from '../explain/wording';
 import { describeOrigin, resourceKey } from '../origin';
 
 interface Reader extends TagGrant {

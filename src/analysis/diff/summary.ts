@@ -1,11 +1,11 @@
 import { Roster } from './alike';
 import type { Cells, Change } from './types';
 import { groupBy, keyOf } from '../../model/collections';
-import { describeTarget } from '../../model/describe';
+import { describeTarget, tableName } from '../../model/describe';
 import { shortList } from '../../model/near-miss';
 import { accountOfCatalog } from '../../model/targets';
 import { OTHER } from '../evaluate/types';
-import { describeRows, tableName } from '../explain/wording';
+import { describeRows } from '../explain/wording';
 
 /** Principals that gain or lose the same on each of some resources. */
 export interface ChangeGroup {
@@ -19,8 +19,11 @@ export interface ChangeGroup {
 
 /** Gains first, and among them those of data, so that a shortened list keeps what matters most. */
 export function byImportance(changes: readonly Change[]): Change[] {
-  const rank = ({ effect, cells, target }: Change): number => (
-    (effect === 'gain' ? 0 : 3) + (cells && !('table' in target && target.table === OTHER) ? 0 : cells ? 1 : 2));
+  const rank = ({ effect, cells, target }: Change): number => {
+    const first = effect === 'gain' ? 0 : 3;
+    if (!cells) return first + 2;
+    return 'table' in target && target.table === OTHER ? first + 1 : first;
+  };
   return [...changes].sort((a, b) => rank(a) - rank(b));
 }
 
@@ -38,7 +41,7 @@ export function groupChanges(changes: readonly Change[]): ChangeGroup[] {
       effect: first.effect,
       certain: first.certain,
       // Thousands of groups may each have thousands, and few of them are shown.
-      get principals() {
+      get principals(): string[] {
         return roster.namesIn(roster.setOf(byResource[0]));
       },
       resources: byResource.map(([change]) => resourceOf(change)),

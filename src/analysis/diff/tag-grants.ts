@@ -5,7 +5,7 @@ import { ofKind } from '../../model/statements';
 import { ANY_VALUE } from '../../model/targets';
 import type { TagExpression } from '../../model/targets';
 import type { Lake, Origin } from '../estate';
-import { expand } from '../evaluate/reach';
+import { expandPermissions } from '../evaluate/reach';
 import { isOwnCatalog } from '../ownership';
 
 /** A grant on tables by tag. */
@@ -25,7 +25,7 @@ export function tagGrants(lake: Lake): TagGrant[] {
     const { principal, target, permissions } = statement;
     const expression = 'name' in target ? saved.get(target.name) : target.expression;
     if (!expression || !isOwnCatalog(lake, target.catalog)) return [];
-    return { principal, expression, permissions: expand(permissions, TABLE_PERMISSIONS), origin };
+    return { principal, expression, permissions: expandPermissions(permissions, TABLE_PERMISSIONS), origin };
   });
 }
 

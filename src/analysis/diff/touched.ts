@@ -1,14 +1,14 @@
-import { overlap } from './credentials';
 import { paired, statementsOf } from './delta';
 import type { Delta } from './delta';
 import { changesDefaults } from './lasting';
 import type { Sides } from './types';
 import { getOrCreate, groupBy, keyOf } from '../../model/collections';
+import { overlaps } from '../../model/names';
 import { isWholeAccount, parsePrincipal } from '../../model/principals';
 import { ofKind } from '../../model/statements';
 import type { Statement } from '../../model/statements';
-import { matchesExpression } from '../../model/targets';
 import type { DatabaseRef, TableRef, TagPolicyTarget, Target } from '../../model/targets';
+import { matchesTags } from '../evaluate/tag-policies';
 import { OTHER } from '../evaluate/types';
 import type { Evaluator, Who } from '../evaluate/types';
 
@@ -84,7 +84,7 @@ export class Touched {
     const paths = ofKind(statementsOf([...removed, ...added]), 'location').map(({ arn }) => arn);
     for (const table of paths.length > 0 ? after.tables : []) {
       const { location } = table;
-      if (location !== undefined && paths.some((path) => overlap(location, path))) this.table(table, ANYTHING);
+      if (location !== undefined && paths.some((path) => overlaps(location, path))) this.table(table, ANYTHING);
     }
   }
 
@@ -118,7 +118,7 @@ export class Touched {
     for (const side of this.sides) {
       const expression = side.expressionOf(target, this.region) ?? [];
       for (const database of side.databases()) {
-        if (database.region === this.region && matchesExpression(expression, (key) => database.tags.get(key)?.value)) this.database(database, cause);
+        if (database.region === this.region && matchesTags(expression, database.tags)) this.database(database, cause);
       }
     }
   }

@@ -3,13 +3,13 @@ import { steps } from './finding';
 import type { Difference, Step } from './finding';
 import { implicitRights } from './implicit';
 import { subjectKey } from './state';
-import { describeFully, joined, sentence } from './wording';
+import { describeFully, sentence } from './wording';
 import { groupBy } from '../../model/collections';
 import { IAM_ALLOWED_PRINCIPALS, isWholeAccount } from '../../model/principals';
 import type { GrantStatement, Statement } from '../../model/statements';
 import { accountOfCatalog, targetKey } from '../../model/targets';
 import { SINGLE_VALUED } from '../snapshot/combine';
-import { factsOf } from '../snapshot/facts';
+import { factsOf, mergeFacts } from '../snapshot/facts';
 
 /** Each may be in use by those before it. */
 const REMOVAL_ORDER = ['settings', 'grant', 'optIn', 'assignment', 'filter', 'expression', 'tag', 'location'];
@@ -31,7 +31,7 @@ export function unaccountedFor(comparison: Comparison): Statement[] {
     return fact.kind === 'grant' && (fact.principal === IAM_ALLOWED_PRINCIPALS || isImplicit(fact) || isMisread(fact, comparison));
   };
   const bySubject = groupBy(lake.statements.flatMap(factsOf).filter((fact) => !isAccountedFor(fact)), subjectKey);
-  return [...bySubject.values()].flatMap(joined).sort((a, b) => REMOVAL_ORDER.indexOf(a.kind) - REMOVAL_ORDER.indexOf(b.kind));
+  return [...bySubject.values()].flatMap(mergeFacts).sort((a, b) => REMOVAL_ORDER.indexOf(a.kind) - REMOVAL_ORDER.indexOf(b.kind));
 }
 
 /** While a table is open to IAMAllowedPrincipals, a grant of some columns is listed as one of all. */
@@ -62,14 +62,15 @@ function removal(statement: Statement, { known, live }: Comparison): Step[] {
   const isOverlapping = (fact: GrantStatement): boolean => statement.target.kind !== 'tag' && statement.permissions.includes(fact.permissions[0]);
   const declared = (known.about(statement).flatMap(factsOf) as GrantStatement[]).filter((fact) => isOverlapping(fact) && live.holds(fact));
   const again = declared.filter((fact) => fact.target.kind === 'columns' || targetKey(fact.target) === targetKey(statement.target));
-  return [...steps('remove', [statement]), ...steps('add', joined(again))];
+  return [...steps('remove', [statement]), ...steps('add', mergeFacts(again))];
 }
 
 /** What the templates have withdrawn and the account still holds. */
 export function awaitingRemoval(comparison: Comparison): Difference[] {
   const replaced = new Set(comparison.expected.map(({ statement }) => statement).filter(({ kind }) => SINGLE_VALUED.has(kind)).map(subjectKey));
   const held = [...comparison.withdrawn.values()].filter(({ fact }) => comparison.live.holds(fact) && !replaced.has(subjectKey(fact)));
-  return [...groupBy(held, ({ fact }) => subjectKey(fact)).values()].flatMap((alike) => joined(alike.map(({ fact }) => fact)).map((statement) => ({
+  const bySubject = groupBy(held, ({ fact }) => subjectKey(fact));
+  return [...bySubject.values()].flatMap((alike) => mergeFacts(alike.map(({ fact }) => fact)).map((statement) => ({
     kind: 'withdrawn',
     message: sentence(`${describeFully(statement)} is no longer declared, and is still in the account`),
     declaredIn: alike[0].claim.owner,

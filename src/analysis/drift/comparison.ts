@@ -4,6 +4,7 @@ import { describeStatement } from '../../model/describe';
 import { hasPlaceholder } from '../../model/names';
 import { IAM_ALLOWED_PRINCIPALS, parsePrincipal } from '../../model/principals';
 import type { Statement, StatementKind } from '../../model/statements';
+import { targetOf } from '../../model/statements';
 import type { TableRef } from '../../model/targets';
 import { tableOf, targetKey } from '../../model/targets';
 import type { Declared, Lake, Unknown } from '../estate';
@@ -77,7 +78,7 @@ export class Comparison {
 
   wouldList(statement: Statement): boolean {
     const part = PART_OF[statement.kind];
-    const on = 'target' in statement ? statement.target : statement;
+    const on = targetOf(statement);
     return part !== undefined && this.sees(part, on && 'database' in on ? on : {});
   }
 

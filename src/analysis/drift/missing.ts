@@ -2,17 +2,18 @@ import type { Comparison, Expected } from './comparison';
 import { steps } from './finding';
 import type { Difference, Step } from './finding';
 import { subjectKey } from './state';
-import { describeFully, howToRestore, joined, sentence } from './wording';
+import { describeFully, howToRestore, sentence } from './wording';
 import { groupBy, sortedBy } from '../../model/collections';
 import { describeTarget } from '../../model/describe';
 import { hasPlaceholder } from '../../model/names';
 import type { GrantStatement, Statement } from '../../model/statements';
+import { targetOf } from '../../model/statements';
 import { databaseOf, tableOf, targetKey } from '../../model/targets';
 import type { DatabaseTarget, TableTarget } from '../../model/targets';
 import type { Origin } from '../estate';
 import { describeOrigin } from '../origin';
 import { SINGLE_VALUED } from '../snapshot/combine';
-import { factsOf } from '../snapshot/facts';
+import { factsOf, mergeFacts } from '../snapshot/facts';
 
 /** Each needs those before it. */
 const RESTORE_ORDER = ['settings', 'tag', 'expression', 'filter', 'assignment', 'location', 'grant', 'optIn'];
@@ -27,8 +28,8 @@ export function missingStatements(comparison: Comparison): Difference[] {
     const absent = expected.flatMap(({ statement }) => factsOf(statement)).filter((fact) => !comparison.live.holds(fact));
     const byCause = groupBy(absent, (fact) => wasDeployed(fact, expected[0], comparison));
     return [
-      ...joined(byCause.get(true) ?? []).map((statement) => lost(statement, expected[0], comparison)),
-      ...joined(byCause.get(false) ?? []).map((statement): Difference => ({
+      ...mergeFacts(byCause.get(true) ?? []).map((statement) => lost(statement, expected[0], comparison)),
+      ...mergeFacts(byCause.get(false) ?? []).map((statement): Difference => ({
         kind: 'missing',
         message: sentence(`${describeFully(statement)} is declared and not deployed yet`),
         declaredIn: expected[0].declaredIn,
@@ -83,7 +84,7 @@ function repairOf(statement: Statement, instead: readonly Statement[], { live }:
 }
 
 function droppedTable(statement: Statement, comparison: Comparison): string {
-  const on = 'target' in statement ? statement.target : statement;
+  const on = targetOf(statement);
   if (!on || !('table' in on) || on.catalog !== comparison.lake.account || !comparison.sees('tables', on)) return '';
   return comparison.hasTable(on) ? '' : ', and neither is the table: create it again first';
 }

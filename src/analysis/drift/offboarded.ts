@@ -5,7 +5,7 @@ import { State } from './state';
 import { describeFully, sentence } from './wording';
 import { parsePrincipal } from '../../model/principals';
 import type { Statement } from '../../model/statements';
-import { factsOf, without } from '../snapshot/facts';
+import { factsOf, withoutFacts } from '../snapshot/facts';
 import type { LakeSnapshot } from '../snapshot/format';
 
 /** IAM shows a deleted role or user by its unique id. */
@@ -50,7 +50,7 @@ export function stillHeld(comparison: Comparison, offboarded: ReadonlyMap<string
   const expected = new State(comparison.expected.map(({ statement }) => statement));
   return holdings(comparison.lake.statements)
     .filter((held) => offboarded.has(holderOf(held)!))
-    .flatMap((held) => without(held, (fact) => comparison.isWithdrawn(fact)))
+    .flatMap((held) => withoutFacts(held, (fact) => comparison.isWithdrawn(fact)))
     .map((held) => {
       const principal = holderOf(held)!;
       const isDeclared = factsOf(held).some((fact) => expected.holds(fact) || comparison.claimed.holds(fact));

@@ -1,5 +1,5 @@
 import type { Comparison } from './comparison';
-import { isWithin } from '../../model/names';
+import { overlaps } from '../../model/names';
 import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
 import { ofKind } from '../../model/statements';
 import type { Statement } from '../../model/statements';
@@ -60,6 +60,6 @@ export function governedBy({ expected, templates, lake }: Comparison): (statemen
     return shares('databases') || shares('keys') || shares('expressions') || shares('principals') || (own.settings && governed.settings)
       || (target?.kind === 'tagPolicy' && (shares('keys', reaching) || shares('expressions', reachingNames)))
       || (target?.kind === 'catalog' && (isNestedCatalog(target.catalog) ? governed.catalogs.has(target.catalog) : governed.settings))
-      || [...own.locations].some((arn) => [...governed.locations].some((location) => isWithin(arn, location) || isWithin(location, arn)));
+      || [...own.locations].some((arn) => [...governed.locations].some((location) => overlaps(arn, location)));
   };
 }

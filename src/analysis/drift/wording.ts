@@ -1,7 +1,7 @@
 import type { Expected } from './comparison';
 import { describeExpression, describeSelection, describeStatement } from '../../model/describe';
-import { mergeStatements } from '../../model/merge';
 import type { SettingsStatement, Statement } from '../../model/statements';
+import { capitalized } from '../../model/text';
 
 const SETTINGS: Readonly<Record<Exclude<keyof SettingsStatement, 'kind'>, string>> = {
   admins: 'the data lake admin',
@@ -30,16 +30,8 @@ export function describeFully(statement: Statement): string {
   }
 }
 
-/** Facts about one subject, as the fewest statements. */
-export function joined(facts: readonly Statement[]): Statement[] {
-  if (facts[0]?.kind === 'settings') return [...facts];
-  const isColumns = (fact: Statement): boolean => fact.kind === 'grant' && fact.target.kind === 'columns';
-  return [facts.filter(isColumns), facts.filter((fact) => !isColumns(fact))]
-    .flatMap((alike) => mergeStatements(alike).merged.map(({ statement }) => statement));
-}
-
 export function sentence(text: string): string {
-  return `${text[0].toUpperCase()}${text.slice(1)}.`;
+  return `${capitalized(text)}.`;
 }
 
 /** CloudFormation sends nothing for a resource that has not changed, so an ordinary deploy repairs nothing. */

@@ -2,8 +2,7 @@ import type { TableEntry } from './inventory';
 import { isInside } from './rows';
 import { OTHER } from './types';
 import { sortedSet } from '../../model/collections';
-import { fold } from '../../model/names';
-import { fieldPath } from '../../model/row-filter';
+import { baseType, fieldPath, structFields } from '../../model/row-filter';
 import type { Column } from '../../model/schema';
 import type { ColumnSelection } from '../../model/targets';
 
@@ -41,23 +40,7 @@ function split({ name, type }: Column, paths: readonly string[]): string[] {
   const inner = paths.filter((path) => path !== name && isInside(path, name));
   if (inner.length === 0) return [name];
   const named = (): Column[] => [...sortedSet(inner.map((path) => path.slice(name.length + 1).split('.')[0])), OTHER].map((field) => ({ name: field }));
-  const fields = type === undefined ? named() : fieldsOf(type);
+  if (type !== undefined && baseType(type) !== 'struct') return [name];
+  const fields = type === undefined ? named() : structFields(type);
   return fields.length === 0 ? [name] : fields.flatMap((field) => split({ ...field, name: `${name}.${field.name}` }, inner));
-}
-
-/** The fields of a type such as `struct<id:int,address:struct<city:string>>`, and none for any other. */
-function fieldsOf(type: string): Column[] {
-  const body = /^\s*struct\s*<(.*)>\s*$/is.exec(type)?.[1];
-  if (body === undefined) return [];
-  const fields: Column[] = [];
-  let depth = 0;
-  let start = 0;
-  for (const { 0: mark, index } of `${body},`.matchAll(/[<>(),]/g)) {
-    if (mark !== ',') depth += '<('.includes(mark) ? 1 : -1;
-    if (mark !== ',' || depth > 0) continue;
-    const [name, ...rest] = body.slice(start, index).split(':');
-    fields.push({ name: fold(name.trim().replaceAll('`', '')), type: rest.join(':') });
-    start = index + 1;
-  }
-  return fields;
 }

@@ -1,12 +1,13 @@
 import { satisfies } from './conditions';
 import { allowance } from './iam';
-import type { Inventory, Placed } from './inventory';
-import { once, oncePer } from './memo';
+import type { Inventory } from './inventory';
 import type { Who } from './types';
 import { getOrCreate, groupBy, sortedSet } from '../../model/collections';
+import { once, oncePer } from '../../model/memo';
+import { lastSegment } from '../../model/names';
 import { allInAccount, parsePrincipal } from '../../model/principals';
 import type { PrincipalKind } from '../../model/principals';
-import type { Estate, Identity, Lake, Origin } from '../estate';
+import type { Estate, Identity, Lake, Origin, Placed } from '../estate';
 
 /** What follows from a principal's name. */
 export interface Member {
@@ -166,12 +167,6 @@ function shortestName(principal: string, identity: Identity | undefined): string
   if (logical !== undefined) return identity?.names.reduce((best, name) => (name.length < best.length ? name : best), logical) ?? logical;
   const isNamed = principal.includes(':iam::') && !principal.includes(':saml-provider/');
   return isNamed ? lastSegment(principal) : principal;
-}
-
-/** What follows the last slash that is not inside a placeholder. */
-export function lastSegment(name: string): string {
-  const masked = name.includes('${') ? name.replace(/\$\{[^}]*\}/g, (placeholder) => '_'.repeat(placeholder.length)) : name;
-  return name.slice(masked.lastIndexOf('/') + 1);
 }
 
 function qualifiedName(principal: string, identity: Identity | undefined): string {

@@ -3,23 +3,23 @@ import { Directory, isUnlistedGroup } from './directory';
 import { Holdings } from './holdings';
 import type { Holding } from './holdings';
 import { accountsOf, databasesOf, Inventory } from './inventory';
-import type { Owner, Placed, Scope } from './inventory';
-import { once, oncePer } from './memo';
+import type { Owner, Scope } from './inventory';
 import { OptIns } from './opt-ins';
 import { Resources } from './resources';
 import type { ResolvedTable } from './resources';
-import { databaseSubject, tableSubject } from './securables';
-import type { Subject } from './securables';
+import { databaseSecurable, tableSecurable } from './securables';
+import type { Securable } from './securables';
 import { SelfGrants } from './self-grants';
 import { isInCatalog, matchesTable, TagPolicies } from './tag-policies';
 import type { Access, DatabaseAccess, Evaluator, GovernedDatabase, GovernedTable, Holders, InRegion, SelfGrant, Tags, Who } from './types';
 import { tableAccess, unitedPermissions } from './union';
 import { distinctUnknowns, touches, Unknowns } from './unknowns';
 import { sortedBy } from '../../model/collections';
+import { once, oncePer } from '../../model/memo';
 import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
 import { isNestedCatalog } from '../../model/targets';
 import type { DatabaseRef, TableRef, TagExpression, TagPolicyTarget, Target } from '../../model/targets';
-import type { Estate, Identity, Unknown } from '../estate';
+import type { Estate, Identity, Placed, Unknown } from '../estate';
 
 /** Indexes an estate, in time that grows with its size. Answers are worked out as they are asked for. */
 export function evaluate(estate: Estate): Evaluator {
@@ -36,7 +36,7 @@ class LazyEvaluator implements Evaluator {
   private readonly selfGranting: SelfGrants;
   private readonly unknowns: Unknowns;
 
-  private readonly subject = oncePer((table: ResolvedTable) => tableSubject(table, this.policies));
+  private readonly securable = oncePer((table: ResolvedTable) => tableSecurable(table, this.policies));
   private readonly entries = once(() => this.inventory.owners.flatMap(databasesOf));
   private readonly allDatabases = once(() => inOrder(this.entries().map(this.resources.describeDatabase)));
   private readonly allTables = once(() => inOrder(this.entries().flatMap((entry) => this.resources.namedTablesIn(entry))));
@@ -116,7 +116,7 @@ class LazyEvaluator implements Evaluator {
 
   public accessTo(ref: InRegion<TableRef>): Access[] {
     const table = this.table(ref);
-    const candidates = this.candidates(this.subject(table), [table.tags, ...table.columnTags.values()]);
+    const candidates = this.candidates(this.securable(table), [table.tags, ...table.columnTags.values()]);
     return candidates.map((who) => this.accessOn(who, table)).filter(isWorthListing);
   }
 
@@ -135,17 +135,17 @@ class LazyEvaluator implements Evaluator {
   public databaseAccess(asked: string | Who, ref: InRegion<DatabaseRef>): DatabaseAccess {
     const who = asWho(asked);
     const database = this.database(ref);
-    const { via, unknown } = this.holding(who, this.databaseSubject(ref), database);
+    const { via, unknown } = this.holding(who, this.databaseSecurable(ref), database);
     return { ...who, database, ...unitedPermissions(via), via, unknown };
   }
 
   public accessToDatabase(ref: InRegion<DatabaseRef>): DatabaseAccess[] {
-    return this.candidates(this.databaseSubject(ref), [this.database(ref).tags]).map((who) => this.databaseAccess(who, ref)).filter(isWorthListing);
+    return this.candidates(this.databaseSecurable(ref), [this.database(ref).tags]).map((who) => this.databaseAccess(who, ref)).filter(isWorthListing);
   }
 
   public holdersOf(ref: InRegion<TableRef | DatabaseRef>): Holders {
     const table = 'table' in ref ? this.table(ref) : undefined;
-    const on = table ? this.subject(table) : this.databaseSubject(ref);
+    const on = table ? this.securable(table) : this.databaseSecurable(ref);
     const database = table?.entry.database ?? this.resources.databaseEntry(ref);
     const tagSets = table ? [table.tags, ...table.columnTags.values()] : [this.database(ref).tags];
     const grants = [table ? allTablesGrants(database) : database.grants, catalogGrants(on.owner), ...this.policies.grantsMatching(on.owner, tagSets)];
@@ -167,7 +167,7 @@ class LazyEvaluator implements Evaluator {
 
   public unknownOn(ref: InRegion<TableRef>): Unknown[] {
     const table = this.table(ref);
-    const on = this.subject(table);
+    const on = this.securable(table);
     const accounts = (): string[] => [...accountsOf(on.owner), ...this.holdings.recipients(on).map((lake) => lake.account)];
     return distinctUnknowns([...this.unknowns.on(accounts, table.database, table.table), ...this.accessTo(table).flatMap(({ unknown }) => unknown)]);
   }
@@ -180,15 +180,15 @@ class LazyEvaluator implements Evaluator {
     return databasesOf(owner).flatMap((database) => this.resources.everyTableIn(database));
   }
 
-  private databaseSubject(ref: InRegion<DatabaseRef>): Subject {
-    return databaseSubject(this.database(ref), this.resources.databaseEntry(ref), this.policies);
+  private databaseSecurable(ref: InRegion<DatabaseRef>): Securable {
+    return databaseSecurable(this.database(ref), this.resources.databaseEntry(ref), this.policies);
   }
 
   private accessOn(who: Who, table: ResolvedTable): Access {
-    return tableAccess(who, table, this.holding(who, this.subject(table), table));
+    return tableAccess(who, table, this.holding(who, this.securable(table), table));
   }
 
-  private holding(who: Who, on: Subject, resource: GovernedDatabase | ResolvedTable): Holding & { optedIn: boolean } {
+  private holding(who: Who, on: Securable, resource: GovernedDatabase | ResolvedTable): Holding & { optedIn: boolean } {
     const { optedIn, doubts } = this.optIns.stateOf(who, on.owner, on.scopes, on.covers);
     const holding = this.holdings.of(who, on, optedIn);
     const member = this.directory.member(who.principal);
@@ -199,13 +199,13 @@ class LazyEvaluator implements Evaluator {
   }
 
   /** Everyone who may hold something on a table or database in their own name, sorted. */
-  private candidates(on: Subject, tagSets: readonly Tags[]): Who[] {
+  private candidates(on: Securable, tagSets: readonly Tags[]): Who[] {
     const named = on.scopes.flatMap((scope) => (scope === on.owner ? catalogGrants(on.owner) : scope.grants));
     return this.reachedBy(on, [named, ...this.policies.grantsMatching(on.owner, tagSets)].flat());
   }
 
   /** The holders of these grants, and whoever needs none of their own. */
-  private reachedBy(on: Subject, grants: readonly Placed[]): Who[] {
+  private reachedBy(on: Securable, grants: readonly Placed[]): Who[] {
     const found = new Map<string, Who>();
     const add = (principal: string, condition?: string): unknown => (
       found.set(`${principal}\0${condition ?? ''}`, condition === undefined ? { principal } : { principal, condition }));

@@ -2,28 +2,15 @@ import { describeCondition } from './conditions';
 import { isUnlistedGroup } from './directory';
 import type { Directory } from './directory';
 import { accountsOf, isLive, madeTo } from './inventory';
-import type { Owner, Placed, Scope } from './inventory';
-import { oncePer } from './memo';
+import type { Owner, Scope } from './inventory';
 import { capped, isReason, unknownAbout } from './reach';
-import type { Reach } from './reach';
 import { ALL_ROWS } from './rows';
-import type { IamAccess, Reason, Who } from './types';
+import type { Securable } from './securables';
+import type { Reason, Who } from './types';
 import { sortedSet } from '../../model/collections';
+import { oncePer } from '../../model/memo';
 import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
-import type { Estate, Lake, Unknown } from '../estate';
-
-/** A table or a database, as far as deciding who holds what on it goes. */
-export interface Securable {
-  readonly owner: Owner;
-  /** Where the grants that may reach it are filed. */
-  readonly scopes: readonly Scope[];
-  readonly iamAccess: IamAccess;
-  readonly enforced: boolean;
-  readonly mayBeOpen?: Unknown;
-  /** What ALL gives on it. */
-  readonly everything: Pick<Reason, 'permissions' | 'columns'>;
-  reach(grant: Placed): Reach;
-}
+import type { Estate, Lake, Placed, Unknown } from '../estate';
 
 export interface Holding {
   readonly via: Reason[];

@@ -1,19 +1,13 @@
-import { oncePer } from './memo';
 import type { InRegion } from './types';
 import { getOrCreate, groupBy } from '../../model/collections';
+import { oncePer } from '../../model/memo';
 import { hasPlaceholder } from '../../model/names';
 import type {
   AssignmentStatement, ExpressionStatement, FilterStatement, GrantStatement, LocationStatement, OptInStatement, OptOutStatement, SettingsStatement,
-  Statement,
 } from '../../model/statements';
 import { accountOfCatalog } from '../../model/targets';
 import type { DatabaseRef, TableRef, Target } from '../../model/targets';
-import type { Database, Declared, Estate, Lake, Table } from '../estate';
-
-/** A statement and the lake that makes it, which for shared data is not the owner's. */
-export interface Placed<S extends Statement = GrantStatement> extends Declared<S> {
-  readonly lake: Lake;
-}
+import type { Database, Declared, Estate, Lake, Placed, Table } from '../estate';
 
 /** The grants and opt-ins that name a table, a database, or anything wider. */
 export interface Scope {

@@ -1,12 +1,12 @@
 import { describeCondition } from './conditions';
 import type { Directory } from './directory';
 import { madeTo } from './inventory';
-import type { Inventory, Owner, Placed, Scope } from './inventory';
+import type { Inventory, Owner, Scope } from './inventory';
 import type { Who } from './types';
 import { describeTarget } from '../../model/describe';
 import type { OptInStatement, OptInTarget } from '../../model/statements';
 import { targetKey } from '../../model/targets';
-import type { Unknown } from '../estate';
+import type { Placed, Unknown } from '../estate';
 
 /** Amazon DataZone's project roles count as opted in everywhere. */
 const DATAZONE_TAG = 'AmazonDataZoneProject';

@@ -1,6 +1,5 @@
 import { selected } from './columns';
 import { liveFirst } from './inventory';
-import type { Placed } from './inventory';
 import type { ResolvedTable } from './resources';
 import { ALL_ROWS, bothRows } from './rows';
 import { isInCatalog, matchesTable, matchingColumns } from './tag-policies';
@@ -12,7 +11,7 @@ import { LINK_PERMISSIONS, TABLE_PERMISSIONS, VIEW_PERMISSIONS } from '../../mod
 import { isAllRows } from '../../model/row-filter';
 import { isNestedCatalog } from '../../model/targets';
 import type { DatabaseRef, FilterTarget, TagPolicyTarget } from '../../model/targets';
-import type { Unknown } from '../estate';
+import type { Placed, Unknown } from '../estate';
 
 /** What one grant gives on one resource, before any other grant is looked at. */
 export type Reach = Reason | Unknown | undefined;
@@ -24,7 +23,7 @@ export function isReason(reach: Reach): reach is Reason {
 const READ_ONLY = ['DESCRIBE', 'SELECT'];
 
 /** The permissions among `possible` that a list amounts to. Any permission implies DESCRIBE. */
-export function expand(permissions: readonly string[], possible: readonly string[]): string[] {
+export function expandPermissions(permissions: readonly string[], possible: readonly string[]): string[] {
   const all = permissions.includes('ALL');
   return possible.filter((one) => one !== 'ALL' && (all || permissions.includes(one) || (one === 'DESCRIBE' && permissions.length > 0)));
 }
@@ -48,7 +47,7 @@ export function reachOf(grant: Placed, table: ResolvedTable, policies: TagPolici
     case 'filter': return throughFilter(grant, target, table);
     case 'tagPolicy': return target.resourceType === 'TABLE' ? byTags(grant, target, table, policies) : undefined;
     case 'catalog': {
-      const all = expand(['ALL'], permissionsOn(table));
+      const all = expandPermissions(['ALL'], permissionsOn(table));
       return isSuperUser(grant, table) ? { ...reason(grant, table, table.allColumns, ['ALL']), grantable: all } : undefined;
     }
     default: return undefined;
@@ -56,13 +55,13 @@ export function reachOf(grant: Placed, table: ResolvedTable, policies: TagPolici
 }
 
 function reason({ statement, origin }: Placed, table: ResolvedTable, columns: readonly string[], granted = statement.permissions): Reason {
-  const permissions = expand(granted, permissionsOn(table));
+  const permissions = expandPermissions(granted, permissionsOn(table));
   return {
     kind: 'grant',
     grant: statement,
     origin,
     permissions,
-    grantable: expand(statement.grantable, permissions),
+    grantable: expandPermissions(statement.grantable, permissions),
     withheld: [],
     columns: permissions.includes('SELECT') ? withPartitionKeys(columns, table) : [],
     rows: ALL_ROWS,

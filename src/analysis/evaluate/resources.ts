@@ -1,11 +1,11 @@
 import { columnsOf } from './columns';
 import { isLive, liveFirst, madeTo, newTable } from './inventory';
 import type { DatabaseEntry, Inventory, Owner, TableEntry } from './inventory';
-import { oncePer } from './memo';
 import { isInside } from './rows';
 import { OTHER } from './types';
 import type { EffectiveTag, GovernedDatabase, GovernedTable, IamAccess, InRegion, Tags } from './types';
 import { getOrCreate, keyOf } from '../../model/collections';
+import { oncePer } from '../../model/memo';
 import { isWithin, withoutTrailingSlash } from '../../model/names';
 import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
 import type { AssignmentStatement, LocationStatement } from '../../model/statements';

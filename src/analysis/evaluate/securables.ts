@@ -1,19 +1,30 @@
-import type { Securable } from './holdings';
-import type { DatabaseEntry } from './inventory';
+import type { DatabaseEntry, Owner, Scope } from './inventory';
 import type { Covers } from './opt-ins';
-import { expand, isSuperUser, permissionsOn, reachOf, unknownExpression } from './reach';
+import { expandPermissions, isSuperUser, permissionsOn, reachOf, unknownExpression } from './reach';
 import type { ResolvedTable } from './resources';
 import { ALL_ROWS } from './rows';
 import { isInCatalog, matchesTable, matchesTags } from './tag-policies';
 import type { TagPolicies } from './tag-policies';
-import type { GovernedDatabase, Reason } from './types';
+import type { GovernedDatabase, IamAccess, Reason } from './types';
 import { DATABASE_PERMISSIONS, LINK_PERMISSIONS } from '../../model/permissions';
+import type { Placed, Unknown } from '../estate';
+import type { Reach } from './reach';
 
-export interface Subject extends Securable {
+/** A table or a database, as far as deciding who holds what on it goes. */
+export interface Securable {
+  readonly owner: Owner;
+  /** Where the grants that may reach it are filed. */
+  readonly scopes: readonly Scope[];
+  readonly iamAccess: IamAccess;
+  readonly enforced: boolean;
+  readonly mayBeOpen?: Unknown;
+  /** What ALL gives on it. */
+  readonly everything: Pick<Reason, 'permissions' | 'columns'>;
   readonly covers: Covers;
+  reach(grant: Placed): Reach;
 }
 
-export function tableSubject(table: ResolvedTable, policies: TagPolicies): Subject {
+export function tableSecurable(table: ResolvedTable, policies: TagPolicies): Securable {
   const { entry } = table;
   const { owner } = entry.database;
   return {
@@ -22,7 +33,7 @@ export function tableSubject(table: ResolvedTable, policies: TagPolicies): Subje
     iamAccess: table.iamAccess,
     enforced: entry.enforced || entry.database.enforced,
     mayBeOpen: table.mayBeOpen,
-    everything: { permissions: expand(['ALL'], permissionsOn(table)), columns: table.allColumns },
+    everything: { permissions: expandPermissions(['ALL'], permissionsOn(table)), columns: table.allColumns },
     reach: (grant) => reachOf(grant, table, policies),
     covers: (target) => {
       if (target.kind === 'table' || target.kind === 'allTables') return true;
@@ -37,7 +48,7 @@ export function tableSubject(table: ResolvedTable, policies: TagPolicies): Subje
   };
 }
 
-export function databaseSubject(database: GovernedDatabase, entry: DatabaseEntry, policies: TagPolicies): Subject {
+export function databaseSecurable(database: GovernedDatabase, entry: DatabaseEntry, policies: TagPolicies): Securable {
   const { owner } = entry;
   const possible = database.link ? LINK_PERMISSIONS : DATABASE_PERMISSIONS;
   const covers: Covers = (target) => {
@@ -51,7 +62,7 @@ export function databaseSubject(database: GovernedDatabase, entry: DatabaseEntry
     scopes: [entry, owner],
     iamAccess: database.iamAccess,
     enforced: entry.enforced,
-    everything: { permissions: expand(['ALL'], possible), columns: [] },
+    everything: { permissions: expandPermissions(['ALL'], possible), columns: [] },
     covers,
     reach: (grant) => {
       const { statement, origin } = grant;
@@ -60,8 +71,8 @@ export function databaseSubject(database: GovernedDatabase, entry: DatabaseEntry
         kind: 'grant',
         grant: statement,
         origin,
-        permissions: expand(permissions, possible),
-        grantable: expand(grantable, possible),
+        permissions: expandPermissions(permissions, possible),
+        grantable: expandPermissions(grantable, possible),
         withheld: [],
         columns: [],
         rows: ALL_ROWS,

@@ -1,13 +1,13 @@
 import type { Directory } from './directory';
 import { allowance } from './iam';
 import { madeTo } from './inventory';
-import type { Owner, Placed } from './inventory';
-import { oncePer } from './memo';
+import type { Owner } from './inventory';
 import type { ResolvedTable } from './resources';
 import type { DatabaseAccess, SelfGrant } from './types';
-import { keyOf, sortedBy, sortedSet } from '../../model/collections';
+import { distinctBy, keyOf, sortedBy, sortedSet } from '../../model/collections';
+import { oncePer } from '../../model/memo';
 import { ANY_VALUE } from '../../model/targets';
-import type { Lake } from '../estate';
+import type { Lake, Placed } from '../estate';
 
 const GRANT_BY_TAG = 'GRANT_WITH_LF_TAG_EXPRESSION';
 
@@ -40,7 +40,7 @@ export class SelfGrants {
       const how = this.howBy(grant, question);
       return how ? [{ principal: grant.statement.principal, how, origin: grant.origin }] : [];
     });
-    return sortedBy(new Map([...administrators, ...stewards].map((one) => [keyOf(one.principal, one.how), one])).values(), (one) => one.principal);
+    return sortedBy(distinctBy([...administrators, ...stewards], (one) => keyOf(one.principal, one.how)), (one) => one.principal);
   }
 
   private asAdministrator(lake: Lake, principal: string): SelfGrant[] {

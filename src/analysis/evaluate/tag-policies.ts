@@ -1,14 +1,15 @@
 import { databasesOf, liveFirst } from './inventory';
-import type { DatabaseEntry, Inventory, Owner, Placed, TableEntry } from './inventory';
-import { oncePer } from './memo';
+import type { DatabaseEntry, Inventory, Owner, TableEntry } from './inventory';
 import type { ResolvedTable, Resources } from './resources';
 import { OTHER } from './types';
 import type { Tags } from './types';
 import { getOrCreate, keyOf } from '../../model/collections';
+import { oncePer } from '../../model/memo';
 import { isWithin } from '../../model/names';
 import { ANY_VALUE, isNestedCatalog, matchesExpression } from '../../model/targets';
 import type { DatabaseRef, TagCondition, TagExpression, TagPolicyTarget } from '../../model/targets';
 import { tagsOfNewTable } from '../automation';
+import type { Placed } from '../estate';
 
 export function matchesTags(expression: TagExpression, tags: Tags): boolean {
   return matchesExpression(expression, (key) => tags.get(key)?.value);

@@ -1,6 +1,6 @@
 import type { FilterStatement, GrantStatement, LocationStatement, OptInStatement } from '../../model/statements';
 import type { DatabaseRef, TableRef, TagExpression, TagPolicyTarget, Target } from '../../model/targets';
-import type { Declared, Estate, Identity, Lake, LinkTarget, Origin, Unknown } from '../estate';
+import type { Declared, Estate, Identity, LinkTarget, Origin, Placed, Unknown } from '../estate';
 
 /** As a table's name: any table of the database that the sources do not name, today's or tomorrow's. As a column's: likewise. */
 export const OTHER = '*';
@@ -134,7 +134,7 @@ export interface SelfGrant {
 }
 
 /** Grants or opt-ins that reach many tables or databases, such as those by one expression. It is the same list for each of these. */
-export type Crowd = readonly (Declared<GrantStatement | OptInStatement> & { readonly lake: Lake })[];
+export type Crowd = readonly Placed<GrantStatement | OptInStatement>[];
 
 /** Who may hold something on a table or database. Finding them takes no time that grows with the crowds. */
 export interface Holders {
@@ -169,7 +169,7 @@ export interface Evaluator {
   /** A short name to show, such as `analyst`. No two principals have the same. */
   nameOf(principal: string): string;
   /** The grants to a principal, and to all principals of its account, each with the lake that makes it. */
-  grantsTo(principal: string): readonly (Declared<GrantStatement> & { readonly lake: Lake })[];
+  grantsTo(principal: string): readonly Placed[];
 
   /** What one principal holds on one table, through its groups too. */
   access(who: string | Who, table: InRegion<TableRef>): Access;

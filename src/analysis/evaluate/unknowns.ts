@@ -1,5 +1,5 @@
 import type { Member } from './directory';
-import { groupBy, keyOf } from '../../model/collections';
+import { distinctBy, groupBy, keyOf } from '../../model/collections';
 import { IAM_ALLOWED_PRINCIPALS, isWholeAccount } from '../../model/principals';
 import type { Unknown } from '../estate';
 
@@ -28,5 +28,5 @@ export function touches({ principal }: Unknown, member: Member): boolean {
 }
 
 export function distinctUnknowns(unknown: readonly Unknown[]): Unknown[] {
-  return [...new Map(unknown.map((one) => [keyOf(one.reason, one.origin, one.principal), one])).values()];
+  return distinctBy(unknown, (one) => keyOf(one.reason, one.origin, one.principal));
 }

@@ -3,8 +3,9 @@ import { missesOf } from './misses';
 import type { Miss } from './misses';
 import { notesOn, obstaclesTo } from './obstacles';
 import type { Obstacle } from './obstacles';
-import { describeColumnList, describeColumns, describeReason, describeRows, describeSelfGrant, describeWho, tableName } from './wording';
-import { groupBy, keyOf } from '../../model/collections';
+import { describeColumnList, describeColumns, describeReason, describeRows, describeSelfGrant, describeWho } from './wording';
+import { distinctBy, groupBy, keyOf } from '../../model/collections';
+import { tableName } from '../../model/describe';
 import { nearMiss } from '../../model/near-miss';
 import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
 import { accountOfCatalog } from '../../model/targets';
@@ -164,7 +165,7 @@ function nearestMisses(evaluator: Evaluator, { principal, table }: Access, hidde
   };
   const alike = [...groupBy(hidden, (column) => keyOf(nearest(column, 'it').map((miss) => miss.text))).values()];
   const misses = alike.flatMap((columns) => nearest(columns[0], byName || alike.length > 1 ? describeColumnList(columns, table) : 'it'));
-  return [...new Map(misses.map((miss) => [miss.text, miss])).values()].slice(0, MOST_MISSES);
+  return distinctBy(misses, (miss) => miss.text).slice(0, MOST_MISSES);
 }
 
 /** The narrowest grant that Lake Formation accepts beside what the principal holds. */

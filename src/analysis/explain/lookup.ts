@@ -1,8 +1,8 @@
 import { sortedSet } from '../../model/collections';
-import { fold, hasPlaceholder } from '../../model/names';
+import { fold, hasPlaceholder, lastSegment } from '../../model/names';
 import { nearMiss, shortList, suggest } from '../../model/near-miss';
 import { IAM_ALLOWED_PRINCIPALS, parsePrincipal, PERMISSION_SET_PREFIX } from '../../model/principals';
-import { lastSegment, logicalName } from '../evaluate/directory';
+import { logicalName } from '../evaluate/directory';
 import { isInside, standIns } from '../evaluate/rows';
 import { OTHER } from '../evaluate/types';
 import type { Evaluator, GovernedDatabase, GovernedTable } from '../evaluate/types';

@@ -1,12 +1,11 @@
-import { describeGrant, describeWho, tableName } from './wording';
-import { describeExpression } from '../../model/describe';
-import type { GrantStatement } from '../../model/statements';
-import { accountOfCatalog, matchesExpression } from '../../model/targets';
+import { describeGrant, describeWho } from './wording';
+import { describeExpression, tableName } from '../../model/describe';
+import { accountOfCatalog } from '../../model/targets';
 import type { ColumnSelection, TagCondition, TagPolicyTarget, Target } from '../../model/targets';
-import type { Declared, Lake } from '../estate';
+import type { Placed } from '../estate';
 import { selected } from '../evaluate/columns';
 import { rowsOf } from '../evaluate/rows';
-import { isInCatalog } from '../evaluate/tag-policies';
+import { isInCatalog, matchesTags } from '../evaluate/tag-policies';
 import { OTHER } from '../evaluate/types';
 import type { Evaluator, GovernedTable, Tags } from '../evaluate/types';
 import { describeOrigin } from '../origin';
@@ -29,8 +28,6 @@ interface Question {
   readonly it: string;
 }
 
-type Grant = Declared<GrantStatement> & { readonly lake: Lake };
-
 /** Beyond any number of tag keys that could differ: a grant that is about the database. */
 const FAR = 100;
 
@@ -43,7 +40,7 @@ export function missesOf(question: Question): Miss[] {
   return [...evaluator.grantsTo(principal).flatMap((grant) => missOf(question, grant) ?? []), ...notPassedOn(question)];
 }
 
-function missOf(question: Question, grant: Grant): Miss | undefined {
+function missOf(question: Question, grant: Placed): Miss | undefined {
   const { evaluator, principal, table } = question;
   const { target, permissions, condition } = grant.statement;
   if (!isAbout(target, table)) return undefined;
@@ -94,7 +91,7 @@ function tagMiss({ evaluator, table, column, it }: Question, the: string, target
   const expression = evaluator.expressionOf(target, table.region);
   if (!expression) return UNRELATED;
   const tags = target.resourceType === 'TABLE' ? table.tagsOf(column) : evaluator.database(table).tags;
-  const failing = expression.filter((condition) => !matchesExpression([condition], (key) => tags.get(key)?.value));
+  const failing = expression.filter((condition) => !matchesTags([condition], tags));
   if (target.resourceType === 'DATABASE') return failing.length > 0 ? UNRELATED : { distance: FAR, text: `${the} gives nothing on the tables in them.` };
   if (failing.length === 0) return undefined;
   const saved = 'name' in target ? `, ${describeExpression(expression)},` : '';

@@ -1,6 +1,5 @@
-import { tableName } from './wording';
 import { sortedBy } from '../../model/collections';
-import { describeTarget } from '../../model/describe';
+import { describeTarget, tableName } from '../../model/describe';
 import { fold } from '../../model/names';
 import { shortList } from '../../model/near-miss';
 import { isAccountId } from '../../model/principals';

@@ -1,4 +1,5 @@
-import { describeWho, tableName } from './wording';
+import { describeWho } from './wording';
+import { tableName } from '../../model/describe';
 import { isWholeAccount } from '../../model/principals';
 import { accountOfCatalog } from '../../model/targets';
 import { allowance, denial } from '../evaluate/iam';

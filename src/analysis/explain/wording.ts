@@ -1,21 +1,15 @@
 import { groupBy } from '../../model/collections';
-import { describeExpression, describeTarget } from '../../model/describe';
+import { describeExpression, describeTarget, tableName } from '../../model/describe';
 import { shortList } from '../../model/near-miss';
 import { IAM_ALLOWED_PRINCIPALS, parsePrincipal } from '../../model/principals';
 import type { GrantStatement } from '../../model/statements';
 import { accountOfCatalog, isNestedCatalog } from '../../model/targets';
-import type { TableRef } from '../../model/targets';
 import type { Declared } from '../estate';
 import { describeCondition } from '../evaluate/conditions';
 import { ALL_ROWS } from '../evaluate/rows';
 import { OTHER } from '../evaluate/types';
 import type { Access, Evaluator, GovernedTable, Reason, SelfGrant, Who } from '../evaluate/types';
 import { describeOrigin } from '../origin';
-
-/** `sales.orders`, with its catalog when that is a nested one. */
-export function tableName({ catalog, database, table }: TableRef): string {
-  return `${isNestedCatalog(catalog) ? `${catalog}/` : ''}${database}.${table}`;
-}
 
 /** Names tables as briefly as the estate allows: with the catalog, or the Region, only where its databases are in several. */
 export function tableNamer(evaluator: Evaluator): (table: GovernedTable) => string {

@@ -1,3 +1,5 @@
+import { capitalized } from '../../model/text';
+
 /* Pieces of TypeScript. A user's text gets into the code only through these. */
 
 const WIDTH = 110;
@@ -79,8 +81,4 @@ export class Names {
     this.taken.add(name);
     return name;
   }
-}
-
-export function capitalized(word: string): string {
-  return word.charAt(0).toUpperCase() + word.slice(1);
 }

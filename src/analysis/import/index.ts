@@ -1,4 +1,4 @@
-import { capitalized, comment, indent } from './code';
+import { comment, indent } from './code';
 import { planLake } from './plan';
 import type { Omission, Plan } from './plan';
 import { Script } from './script';
@@ -7,8 +7,9 @@ import { adoptionSteps } from './steps';
 import { Writer } from './writer';
 import { sortedBy, sortedSet } from '../../model/collections';
 import { hasPlaceholder } from '../../model/names';
+import { capitalized } from '../../model/text';
 import type { Lake } from '../estate';
-import { describeOrigin, resourceKey } from '../origin';
+import { describeUnknown, resourceKey } from '../origin';
 import type { SourcedEstate } from '../read';
 
 export interface Imported {
@@ -36,7 +37,7 @@ export function importEstate(estate: SourcedEstate): Imported {
   const parameters = scripts.flatMap((script) => script.parameters);
   const steps = adoptionSteps(estate, plans, parameters);
   const notExpressed = plans.flatMap((plan) => omissionsOf(plan, plans.length > 1));
-  const unknown = sortedSet(estate.unknown.map(({ reason, origin }) => (origin ? `${describeOrigin(origin)}: ${reason}` : reason)));
+  const unknown = sortedSet(estate.unknown.map(describeUnknown));
   const header = [
     comment('Lake Formation access, from lakegov import. Databases, tables, links, buckets and roles are named here, and stay defined where they are.'),
     listComment('To adopt it:', steps, (i) => `${i + 1}. `),

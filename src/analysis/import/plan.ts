@@ -37,11 +37,13 @@ export function planLake(lake: Lake, hasDataLake: boolean, uncertain: ReadonlySe
     if (why !== undefined) omissions.push({ what: describeStatement(statement), why, statement });
     return why === undefined;
   };
-  const candidates = inForce(lake.statements).filter(({ statement, origin }) => keep(statement,
-    uncertain.has(resourceKey(origin)) ? 'its condition cannot be decided, so declaring it might add access. Give the parameters that it depends on.'
-      : statement.kind === 'settings' && hasDataLake ? 'the stack that has the DataLake writes them.'
-        : refusal(statement, lake.account)))
-    .map(({ statement }) => statement);
+  const whyLeftOut = ({ statement, origin }: Declared): string | undefined => {
+    if (uncertain.has(resourceKey(origin))) {
+      return 'its condition cannot be decided, so declaring it might add access. Give the parameters that it depends on.';
+    }
+    return statement.kind === 'settings' && hasDataLake ? 'the stack that has the DataLake writes them.' : refusal(statement, lake.account);
+  };
+  const candidates = inForce(lake.statements).filter((declared) => keep(declared.statement, whyLeftOut(declared))).map(({ statement }) => statement);
 
   const { merged, problems } = mergeStatements(candidates);
   const errors = [...problems, ...checkAccount(merged)].filter(({ level }) => level === 'error');
@@ -97,13 +99,13 @@ function refusal(statement: Statement, account: string): string | undefined {
 }
 
 /** The bucket and the prefix of an S3 ARN. */
-export function s3PathOf(arn: string): { bucket: string; prefix?: string } | undefined {
+export function splitS3Arn(arn: string): { bucket: string; prefix?: string } | undefined {
   const [, bucket, prefix] = /^arn:[^:]+:s3:::((?:\$\{[^}]*\}|[^/])+)(?:\/(.*))?$/s.exec(arn) ?? [];
   return bucket === undefined ? undefined : { bucket, prefix };
 }
 
 function locationRefusal({ arn, role, flags }: LocationStatement): string | undefined {
-  const path = s3PathOf(arn);
+  const path = splitS3Arn(arn);
   if (!path || flags.includes('federation') || flags.includes('privilegedAccess')) {
     return 'a DataLocation registers only a plain S3 path. For a federated source, use its catalog construct.';
   }

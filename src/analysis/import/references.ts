@@ -1,6 +1,7 @@
 import { fieldName, objectOf, props } from './code';
 import type { Script } from './script';
 import { getOrCreate, keyOf, sortedBy, sortedSet } from '../../model/collections';
+import { s3PathOf } from '../../model/s3';
 import { ofKind } from '../../model/statements';
 import type { Statement } from '../../model/statements';
 import { ANY_VALUE, databaseOf, tableOf, targetKey } from '../../model/targets';
@@ -69,7 +70,7 @@ export class References {
       case 'table': return this.table(target);
       case 'columns': return `${this.table(target)}.selectColumns(${props(this.columns(target.columns))})`;
       case 'filter': return script.variable(keyFor(target), target.name, 'Filter', () => `${this.table(target)}.filter(${script.text(target.name)})`);
-      case 'location': return script.variable(keyFor(target), target.arn.replace(/^arn:[^:]*:s3:::/, ''), 'Location', () => (
+      case 'location': return script.variable(keyFor(target), s3PathOf(target.arn), 'Location', () => (
         `${this.catalog(target.catalog)}.location(${script.text(target.arn)})`));
       case 'tag': {
         const values = target.values.includes(ANY_VALUE) && target.values.length === 1 ? '' : `, ${script.texts(target.values)}`;

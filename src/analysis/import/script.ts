@@ -1,6 +1,7 @@
-import { capitalized, comment, listOf, Names, props, stringLiteral, templateLiteral } from './code';
+import { comment, listOf, Names, props, stringLiteral, templateLiteral } from './code';
 import { getOrCreate, keyOf } from '../../model/collections';
 import { IAM_ALLOWED_PRINCIPALS, parsePrincipal, PERMISSION_SET_PREFIX } from '../../model/principals';
+import { capitalized } from '../../model/text';
 import type { Lake } from '../estate';
 import { UNKNOWN_ACCOUNT, UNKNOWN_REGION } from '../read/placeholders';
 

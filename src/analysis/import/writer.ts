@@ -1,14 +1,15 @@
 import { fieldName, listOf, objectOf, props } from './code';
-import { s3PathOf } from './plan';
+import { splitS3Arn } from './plan';
 import type { Plan } from './plan';
 import { References } from './references';
 import type { Script } from './script';
 import { groupBy, keyOf, sortedBy } from '../../model/collections';
 import { describeTarget } from '../../model/describe';
-import { ofKind } from '../../model/statements';
+import { ofKind, targetOf } from '../../model/statements';
 import type { AssignmentStatement, GrantStatement, LocationStatement, SettingsStatement, Statement } from '../../model/statements';
 import { databaseOf, tableOf, targetKey } from '../../model/targets';
 import type { DatabaseRef, TableTarget } from '../../model/targets';
+import { capitalized } from '../../model/text';
 import { estimateFirstDeploySeconds, MAX_DEPLOY_SECONDS } from '../../model/workload';
 
 /** A stack takes databases until its first deploy would last this long, which leaves it room to grow. */
@@ -84,7 +85,7 @@ export class Writer {
 
   private location({ arn, role, flags }: LocationStatement): void {
     const { script } = this;
-    const { bucket, prefix } = s3PathOf(arn)!;
+    const { bucket, prefix } = splitS3Arn(arn)!;
     const serviceLinked = flags.includes('serviceLinkedRole');
     script.modules.add('s3');
     if (!serviceLinked) script.modules.add('iam');
@@ -105,7 +106,7 @@ export class Writer {
     let [seconds, stacks] = [secondsTaken, 1];
     for (const group of groups) {
       const title = describeTarget(databaseOf(databaseIn(group[0])!));
-      script.section(`D${title.slice(1)}`);
+      script.section(capitalized(title));
       const needed = estimateFirstDeploySeconds(group) - estimateFirstDeploySeconds([]);
       if (seconds + needed > SECONDS_FOR_A_STACK) {
         [script.stack, seconds] = [`stack${++stacks}`, 0];
@@ -181,6 +182,6 @@ export class Writer {
 }
 
 function databaseIn(statement: Statement): DatabaseRef | undefined {
-  const subject = 'target' in statement ? statement.target : statement;
+  const subject = targetOf(statement);
   return subject && 'database' in subject ? subject : undefined;
 }

@@ -1,10 +1,13 @@
 import { lazyFields } from './lazy';
 import { opensToIam } from './native';
 import type { TemplateResource } from './resource';
-import { asList, asText, dig, field, isTrue } from './values';
+import { asList, asText, dig, field } from './values';
 import { fold, hasPlaceholder } from '../../model/names';
+import { toS3Arn } from '../../model/s3';
 import type { Column, TableSchema } from '../../model/schema';
 import type { DatabaseRef } from '../../model/targets';
+import { S3_TABLES_CATALOG } from '../../model/targets';
+import { isTrue } from '../../model/text';
 import type { Catalog, Database, LinkTarget, Table } from '../estate';
 
 export const DATABASE_READERS: ReadonlyMap<string, (resource: TemplateResource) => Database> = new Map([
@@ -27,7 +30,7 @@ function catalogOf(resource: TemplateResource): string {
 }
 
 function s3Arn(resource: TemplateResource, uri: string | undefined): string | undefined {
-  return uri?.replace(/^s3[an]?:\/\//, `arn:${resource.stack.partition}:s3:::`);
+  return uri && toS3Arn(uri, resource.stack.partition);
 }
 
 function linkTarget(resource: TemplateResource, ...path: string[]): LinkTarget<DatabaseRef> | undefined {
@@ -90,7 +93,7 @@ function readColumn(column: unknown): Column {
 function namespaceOf(resource: TemplateResource): DatabaseRef {
   const arn = resource.text('TableBucketARN');
   const [, account, bucket] = /:(\d{12}|\$\{[^}]*\}):bucket\/(.+)$/.exec(arn) ?? [];
-  return { catalog: `${account ?? resource.account}:s3tablescatalog/${bucket ?? arn}`, database: fold(resource.text('Namespace')) };
+  return { catalog: `${account ?? resource.account}:${S3_TABLES_CATALOG}/${bucket ?? arn}`, database: fold(resource.text('Namespace')) };
 }
 
 function readS3Table(resource: TemplateResource): Table {

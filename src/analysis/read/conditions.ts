@@ -1,9 +1,10 @@
 import { argumentsOf, resolve } from './intrinsics';
 import { sameText } from './placeholders';
 import type { Stack } from './stack';
-import { asText, field, isFields, isTrue, TemplateFault } from './values';
+import { asText, field, isFields, TemplateFault } from './values';
 import { hasPlaceholder } from '../../model/names';
 import { suggest } from '../../model/near-miss';
+import { isTrue } from '../../model/text';
 
 interface Verdict {
   /** Undefined when it cannot be decided. */

@@ -6,14 +6,14 @@ import type { YamlParser } from './documents';
 import type { Source } from './source';
 import { Folder, templateSource } from './template-file';
 import { field, isFields } from './values';
+import { distinctBy } from '../../model/collections';
 import { shortList } from '../../model/near-miss';
 import { InputError } from '../input-error';
 import { readLiveSource } from '../snapshot';
 
 /** Parses cloud assembly folders, templates, snapshots and saved listings. One that is named twice is read once. */
 export function loadSources(paths: readonly string[], parseYaml?: YamlParser): Source[] {
-  const distinct = new Map(paths.map((given) => [path.resolve(given), given]));
-  return [...distinct.values()].flatMap((given) => loadSource(given, parseYaml));
+  return distinctBy(paths, (given) => path.resolve(given)).flatMap((given) => loadSource(given, parseYaml));
 }
 
 function loadSource(file: string, parseYaml?: YamlParser): Source[] {

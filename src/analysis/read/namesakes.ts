@@ -1,5 +1,6 @@
 import { UNKNOWN_ACCOUNT, UNKNOWN_REGION } from './placeholders';
 import { getOrCreate, keyOf } from '../../model/collections';
+import { targetOf } from '../../model/statements';
 import { accountOfCatalog } from '../../model/targets';
 import type { DatabaseRef } from '../../model/targets';
 import type { Database, Estate, Lake, Origin, Unknown } from '../estate';
@@ -29,7 +30,7 @@ export function withNamesakes(estate: Estate): Estate {
     for (const database of lake.databases) mention(database, database.origin).definition = database;
     for (const table of lake.tables) mention(table, table.origin);
     for (const { statement, origin } of lake.statements) {
-      const subject = 'target' in statement ? statement.target : statement;
+      const subject = targetOf(statement);
       if (subject && 'database' in subject) mention(subject, origin);
       if (statement.kind === 'assignment') placeIn(keys, statement.key, accountOfCatalog(statement.target.catalog), lake, origin);
     }

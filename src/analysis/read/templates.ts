@@ -3,7 +3,6 @@ import type { Deployment } from './deployment';
 import { isIamResource, readIdentities } from './identities';
 import { readManaged, statementOrigins } from './managed';
 import { NATIVE_READERS } from './native';
-import type { Doubt } from './native';
 import type { TemplateResource } from './resource';
 import type { Stack } from './stack';
 import { opaqueUnknown, scopeOf, stackUnknowns, unknownAt } from './unknowns';
@@ -13,6 +12,7 @@ import { describeStatement } from '../../model/describe';
 import { normalize } from '../../model/merge';
 import { EXPORTS, RESOURCE_TYPE } from '../../model/properties';
 import type { Catalog, Database, Declared, Estate, Identity, Lake, Table, Unknown } from '../estate';
+import type { Doubt } from './unknowns';
 
 interface GrowingLake extends Lake {
   readonly statements: Declared[];

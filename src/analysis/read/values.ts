@@ -34,10 +34,6 @@ export function asTexts(value: unknown, what: string): string[] {
   return asList(value).map((item) => asText(item, `an item of ${what}`));
 }
 
-export function isTrue(value: unknown): boolean {
-  return String(value).toLowerCase() === 'true';
-}
-
 /** Follows a path of fields. A placeholder on the way stands for everything below it. */
 export function dig(value: unknown, ...path: string[]): any {
   return path.reduce((inner, name) => (typeof inner === 'string' && inner.startsWith('${') ? inner : field(inner, name)), value);

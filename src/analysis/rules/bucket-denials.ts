@@ -1,5 +1,5 @@
+import { matchesAction, matchesPattern } from '../../model/iam';
 import type { IamStatement } from '../estate';
-import { matches } from '../evaluate/iam';
 import type { Resource } from '../read';
 import { readPolicy } from '../read/policy';
 import { asList } from '../read/values';
@@ -8,8 +8,8 @@ export const READ_OBJECT = 's3:GetObject';
 
 /** Whether a statement, whatever its effect, is about reading this object. */
 export function isAboutReading(statement: IamStatement, object: string): boolean {
-  return statement.actions.some((pattern) => matches(pattern.toLowerCase(), READ_OBJECT.toLowerCase()))
-    && statement.resources.some((pattern) => matches(pattern, object));
+  return statement.actions.some((pattern) => matchesAction(pattern, READ_OBJECT))
+    && statement.resources.some((pattern) => matchesPattern(pattern, object));
 }
 
 /** Whether a bucket policy denies reads under a path to everyone outside a list, and the principal is outside it. */
@@ -27,5 +27,5 @@ export function deniesReads(policy: Resource, path: string, principal: string): 
 function maySpare(operator: string, key: string, values: readonly string[], principal: string): boolean {
   if (/^aws:PrincipalIsAWSService$/i.test(key)) return values.includes('true') === operator.startsWith('Bool');
   if (!/^(?:Arn|String)Not/.test(operator) || !/^aws:PrincipalArn$/i.test(key)) return true;
-  return values.some((pattern) => matches(pattern, principal));
+  return values.some((pattern) => matchesPattern(pattern, principal));
 }

@@ -1,15 +1,13 @@
 import type { Evidence } from './rule';
 import type { StatementKind, StatementOf } from '../../model/statements';
-import type { Declared, Lake } from '../estate';
+import type { Declared, Placed } from '../estate';
 import { OTHER } from '../evaluate/types';
 import type { Access, GovernedTable } from '../evaluate/types';
 import type { Resource } from '../read';
 
 /* Ways of looking at the evidence that several rules share. */
 
-export type InLake<K extends StatementKind> = Declared<StatementOf<K>> & { readonly lake: Lake };
-
-export function declaredOfKind<K extends StatementKind>({ estate }: Evidence, kind: K): InLake<K>[] {
+export function declaredOfKind<K extends StatementKind>({ estate }: Evidence, kind: K): Placed<StatementOf<K>>[] {
   return estate.lakes.flatMap((lake) => lake.statements
     .filter((declared): declared is Declared<StatementOf<K>> => declared.statement.kind === kind)
     .map((declared) => ({ ...declared, lake })));
@@ -20,7 +18,7 @@ export function resourcesOfType({ estate }: Evidence, ...types: string[]): Resou
 }
 
 /** What a grant's principal holds on each table that the grant reaches and the sources name. */
-export function accessThrough({ evaluator }: Evidence, { statement, lake }: InLake<'grant'>): Access[] {
+export function accessThrough({ evaluator }: Evidence, { statement, lake }: Placed): Access[] {
   return evaluator.tablesReachedBy(statement.target, lake.region).filter(({ table }) => table !== OTHER)
     .map((table) => evaluator.access(statement, table));
 }

@@ -1,9 +1,9 @@
 import { accessThrough, declaredOfKind } from './evidence';
 import type { Rule } from './rule';
-import { describeTarget } from '../../model/describe';
+import { describeTarget, tableName } from '../../model/describe';
 import { implies } from '../../model/row-filter';
 import type { Reason } from '../evaluate/types';
-import { describeReason, tableName } from '../explain/wording';
+import { describeReason } from '../explain/wording';
 
 export const filterHasEffect: Rule = {
   name: 'FilterHasEffect',

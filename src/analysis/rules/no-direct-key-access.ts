@@ -1,6 +1,6 @@
 import { resourcesOfType } from './evidence';
 import type { Rule } from './rule';
-import { allowed, enforcedStorage, grantees, holderOf, isRegistrationRole, registeredStorage } from './storage';
+import { enforcedStorage, grantees, identityWith, isRegistrationRole, registeredStorage, violationBy } from './storage';
 import type { Identity } from '../estate';
 import { allowance } from '../evaluate/iam';
 import { asList } from '../read/values';
@@ -26,11 +26,11 @@ export const noDirectKeyAccess: Rule = {
       const arn = key?.attribute('Arn') ?? id;
       // A statement on every key is usually narrowed by a condition, or by the key's own policy.
       const byIam = identities.map(({ principal, policies }) => (
-        holderOf(principal, policies.filter(({ effect, resources }) => effect === 'Deny' || resources.includes(arn)))));
+        identityWith(principal, policies.filter(({ effect, resources }) => effect === 'Deny' || resources.includes(arn)))));
       for (const identity of [...byIam, ...key ? grantees(key.properties.KeyPolicy, key).filter(mayDecrypt) : []]) {
         const statement = allowance(identity, 'kms:Decrypt');
         if (!statement) continue;
-        yield allowed(evaluator, identity, statement, `kms:Decrypt with the key of the registered location ${path}`);
+        yield violationBy(evaluator, identity, statement, `kms:Decrypt with the key of the registered location ${path}`);
       }
     }
   },

@@ -1,7 +1,7 @@
 import { deniesReads, isAboutReading, READ_OBJECT } from './bucket-denials';
 import { resourcesOfType } from './evidence';
 import type { Evidence, Rule } from './rule';
-import { allowed, enforcedStorage, grantees, holderOf, isRegistrationRole, registeredStorage } from './storage';
+import { enforcedStorage, grantees, identityWith, isRegistrationRole, registeredStorage, violationBy } from './storage';
 import type { Storage } from './storage';
 import type { IamStatement, Identity } from '../estate';
 import { allowance } from '../evaluate/iam';
@@ -20,7 +20,7 @@ export const noDirectS3Access: Rule = {
   reason: 'Whoever can read the files of a registered location sees every column and row, whatever Lake Formation grants.',
   fix: "Remove the S3 permission and grant on the table instead. The Glue L2's grantRead adds such a permission; LakeTable's does not.",
   check: (evidence) => Array.from(directReads(evidence), ({ identity, statement, storage }) => (
-    allowed(evidence.evaluator, identity, statement, `${READ_OBJECT} in the registered location ${storage.path}`))),
+    violationBy(evidence.evaluator, identity, statement, `${READ_OBJECT} in the registered location ${storage.path}`))),
 };
 
 /** Who reads a registered location without Lake Formation, and by which statement. */
@@ -60,6 +60,6 @@ function managedReaders(evidence: Evidence): Reader[] {
     .map((holder) => {
       const principal = holder.attribute('Arn');
       const reads = { effect: 'Allow', actions: [READ_OBJECT], resources: ['*'], conditional: false, origin: holder.origin } as const;
-      return { identity: holderOf(principal, [...evidence.evaluator.identity(principal)?.policies ?? [], reads]), account: holder.account };
+      return { identity: identityWith(principal, [...evidence.evaluator.identity(principal)?.policies ?? [], reads]), account: holder.account };
     });
 }

@@ -1,6 +1,6 @@
 import { isHybrid } from './evidence';
 import type { Rule } from './rule';
-import { tableName } from '../explain/wording';
+import { tableName } from '../../model/describe';
 
 export const noDormantGrant: Rule = {
   name: 'NoDormantGrant',

@@ -1,8 +1,7 @@
 import { declaredOfKind } from './evidence';
 import type { Rule } from './rule';
-import { describeSelection } from '../../model/describe';
+import { describeSelection, tableName } from '../../model/describe';
 import type { ColumnSelection } from '../../model/targets';
-import { tableName } from '../explain/wording';
 
 export const noExcludeList: Rule = {
   name: 'NoExcludeList',

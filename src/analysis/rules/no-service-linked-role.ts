@@ -1,5 +1,6 @@
 import { declaredOfKind } from './evidence';
 import type { Rule } from './rule';
+import { SERVICE_LINKED_ROLE } from '../../model/iam';
 
 export const noServiceLinkedRole: Rule = {
   name: 'NoServiceLinkedRole',
@@ -9,7 +10,7 @@ export const noServiceLinkedRole: Rule = {
   fix: 'Register the location with a role of its own, as DataLocation does by default.',
   *check(evidence) {
     for (const { statement: { arn, role, flags }, origin } of declaredOfKind(evidence, 'location')) {
-      if (!flags.includes('serviceLinkedRole') && !role?.endsWith('/AWSServiceRoleForLakeFormationDataAccess')) continue;
+      if (!flags.includes('serviceLinkedRole') && !role?.endsWith(`/${SERVICE_LINKED_ROLE}`)) continue;
       yield { subject: arn, message: `The registration of ${arn} asks for the service-linked role.`, origin };
     }
   },

@@ -1,7 +1,7 @@
 import { isHybrid } from './evidence';
 import type { Rule } from './rule';
+import { tableName } from '../../model/describe';
 import { ALL_ROWS } from '../evaluate/rows';
-import { tableName } from '../explain/wording';
 
 export const restrictionEnforced: Rule = {
   name: 'RestrictionEnforced',

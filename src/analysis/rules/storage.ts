@@ -1,15 +1,16 @@
 import { declaredOfKind, resourcesOfType } from './evidence';
-import type { InLake } from './evidence';
 import type { Evidence, Violation } from './rule';
+import { SERVICE_LINKED_ROLE } from '../../model/iam';
 import { withoutTrailingSlash } from '../../model/names';
-import type { IamStatement, Identity } from '../estate';
+import type { LocationStatement } from '../../model/statements';
+import type { IamStatement, Identity, Placed } from '../estate';
 import type { Evaluator } from '../evaluate/types';
 import type { Resource } from '../read';
 import { readPolicy } from '../read/policy';
 import { asList } from '../read/values';
 
 /** A registered S3 path, and what the templates say of its bucket. */
-export interface Storage extends InLake<'location'> {
+export interface Storage extends Placed<LocationStatement> {
   /** The ARN, without a trailing slash. */
   readonly path: string;
   readonly bucketArn: string;
@@ -35,11 +36,11 @@ export function enforcedStorage(evidence: Evidence): Storage[] {
 
 /** The roles that Lake Formation itself reads as. */
 export function isRegistrationRole(principal: string, storage: readonly Storage[]): boolean {
-  return principal.endsWith('/AWSServiceRoleForLakeFormationDataAccess') || storage.some(({ statement }) => statement.role === principal);
+  return principal.endsWith(`/${SERVICE_LINKED_ROLE}`) || storage.some(({ statement }) => statement.role === principal);
 }
 
 /** A principal with these statements and no others. */
-export function holderOf(principal: string, policies: readonly IamStatement[]): Identity {
+export function identityWith(principal: string, policies: readonly IamStatement[]): Identity {
   return { principal, names: [], tags: new Map(), policies, complete: false };
 }
 
@@ -52,11 +53,11 @@ export function grantees(document: any, resource: Resource): Identity[] {
     const isSpecific = (principal: string): boolean => (
       principal !== account && !principal.endsWith(`:${account}:root`) && !(principal === '*' && statement.Condition));
     const { statements } = readPolicy(resource, { Statement: statement });
-    return named.map(String).filter(isSpecific).map((principal) => holderOf(principal, statements));
+    return named.map(String).filter(isSpecific).map((principal) => identityWith(principal, statements));
   });
 }
 
-export function allowed(evaluator: Evaluator, { principal }: Identity, { conditional, origin }: IamStatement, what: string): Violation {
+export function violationBy(evaluator: Evaluator, { principal }: Identity, { conditional, origin }: IamStatement, what: string): Violation {
   const name = principal === '*' ? 'everyone' : evaluator.nameOf(principal);
   return { subject: name, message: `${name} is allowed ${what}${conditional ? ', under a condition' : ''}.`, origin };
 }

@@ -1,8 +1,8 @@
 import { accessThrough, declaredOfKind } from './evidence';
 import type { Rule } from './rule';
+import { tableName } from '../../model/describe';
 import { shortList } from '../../model/near-miss';
-import { matchesExpression } from '../../model/targets';
-import { tableName } from '../explain/wording';
+import { matchesTags } from '../evaluate/tag-policies';
 
 export const writerKeepsWrites: Rule = {
   name: 'WriterKeepsWrites',
@@ -18,7 +18,7 @@ export const writerKeepsWrites: Rule = {
       for (const { via, permissions, table } of accessThrough(evidence, grant)) {
         const lost = via.find((reason) => reason.grant === statement)?.withheld.filter((permission) => !permissions.includes(permission)) ?? [];
         if (lost.length === 0) continue;
-        const unmatched = table.columns.filter((column) => !matchesExpression(expression, (key) => table.tagsOf(column).get(key)?.value));
+        const unmatched = table.columns.filter((column) => !matchesTags(expression, table.tagsOf(column)));
         const name = evidence.evaluator.nameOf(statement.principal);
         const message = `${name} gets no ${lost.join(', ')} on ${tableName(table)}, because its tag grant does not match ${shortList(unmatched)}.`;
         yield { subject: `${name}:${tableName(table)}`, message, origin };

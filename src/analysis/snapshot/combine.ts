@@ -1,12 +1,13 @@
 import { withDeployedValues } from './deployed';
-import { factKey, factKeys, factsOf, without } from './facts';
+import { factKey, factKeys, factsOf, withoutFacts } from './facts';
 import { isWhole } from './format';
 import type { Gap, LiveLake } from './format';
 import { sourceNames } from './stacks';
 import type { SourceStack } from './stacks';
 import { withdrawnFacts } from './withdrawn';
-import { groupBy, keyOf } from '../../model/collections';
+import { distinctBy, groupBy, keyOf } from '../../model/collections';
 import { statementKey } from '../../model/merge';
+import { lastSegment } from '../../model/names';
 import { columnNames } from '../../model/schema';
 import type { Column } from '../../model/schema';
 import type { Statement } from '../../model/statements';
@@ -51,14 +52,14 @@ export function pair(templates: Estate, sources: readonly LiveLake[], stacks: re
   return { pairs, rest: { lakes: lakes.filter((lake) => !pairs.some(({ declared }) => declared === lake)), unknown } };
 }
 
-type Placed = Pick<Lake, 'account' | 'region'>;
+type LakeId = Pick<Lake, 'account' | 'region'>;
 
-function isSameLake(a: Placed, b: Placed): boolean {
+function isSameLake(a: LakeId, b: LakeId): boolean {
   return a.account === b.account && a.region === b.region;
 }
 
 /** Saved listings name no Region: they join their account's only lake, and each other. */
-function oneForEachLake(sources: readonly LiveLake[], known: readonly Placed[]): LiveLake[] {
+function oneForEachLake(sources: readonly LiveLake[], known: readonly LakeId[]): LiveLake[] {
   const placed = sources.map((lake) => {
     const regions = new Set(known.filter(({ account, region }) => account === lake.account && region !== UNKNOWN_REGION).map(({ region }) => region));
     return lake.region === UNKNOWN_REGION && regions.size === 1 ? { ...lake, region: [...regions][0] } : lake;
@@ -70,8 +71,8 @@ function oneForEachLake(sources: readonly LiveLake[], known: readonly Placed[]):
         + "Give one of them, or compare the two with 'lakegov diff'.");
     }
     if (same.length === 1) return same[0];
-    const statements = new Map(same.flatMap((lake) => lake.statements).map((statement) => [keyOf(statement), statement]));
-    return { ...first ?? same[0], statements: [...statements.values()], gaps: first?.gaps ?? same.flatMap((lake) => lake.gaps) };
+    const statements = distinctBy(same.flatMap((lake) => lake.statements), keyOf);
+    return { ...first ?? same[0], statements, gaps: first?.gaps ?? same.flatMap((lake) => lake.gaps) };
   });
 }
 
@@ -88,7 +89,7 @@ export function lakeOfSnapshot(live: LiveLake): Lake {
     tables: live.tables.map((table) => ({ ...table, origin })),
     identities: live.identities.map(({ principal, tags }) => ({
       principal,
-      names: [principal.slice(principal.lastIndexOf('/') + 1)],
+      names: [lastSegment(principal)],
       tags: new Map(tags?.map(({ key, value }) => [key, value])),
       policies: [],
       complete: false,
@@ -118,7 +119,7 @@ function remaining(live: readonly Declared[], declared: readonly Declared[], wit
   const isGone = (fact: Statement): boolean => withdrawn.has(factKey(fact)) || (fact.kind === 'settings' && repeated.has(factKey(fact)));
   return live
     .filter(({ statement }) => !SINGLE_VALUED.has(statement.kind) || !replaced.has(statementKey(statement)))
-    .flatMap(({ statement, origin }) => without(statement, isGone)
+    .flatMap(({ statement, origin }) => withoutFacts(statement, isGone)
       .filter((left) => !factsOf(left).every((fact) => repeated.has(factKey(fact))))
       .map((left) => ({ statement: left, origin })));
 }

@@ -45,8 +45,16 @@ export function factKeys(statements: Iterable<Statement>): Set<string> {
 }
 
 /** What is left of a statement without some of its facts. */
-export function without(statement: Statement, isGone: (fact: Statement) => boolean): Statement[] {
+export function withoutFacts(statement: Statement, isGone: (fact: Statement) => boolean): Statement[] {
   const facts = factsOf(statement);
   const kept = facts.filter((fact) => !isGone(fact));
   return kept.length === facts.length ? [statement] : mergeStatements(kept).merged.map((merged) => merged.statement);
+}
+
+/** Facts about one subject, as the fewest statements. */
+export function mergeFacts(facts: readonly Statement[]): Statement[] {
+  if (facts[0]?.kind === 'settings') return [...facts];
+  const isColumns = (fact: Statement): boolean => fact.kind === 'grant' && fact.target.kind === 'columns';
+  return [facts.filter(isColumns), facts.filter((fact) => !isColumns(fact))]
+    .flatMap((alike) => mergeStatements(alike).merged.map(({ statement }) => statement));
 }

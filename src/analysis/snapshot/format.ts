@@ -94,7 +94,7 @@ export function isStackClaim({ how }: Claim): boolean {
   return how === 'managed' || how === 'native';
 }
 
-export function emptyLake(account: string, region: string): LakeSnapshot {
+export function emptySnapshot(account: string, region: string): LakeSnapshot {
   return { account, region, gaps: [], statements: [], catalogs: [], databases: [], tables: [], identities: [], resources: [], claims: [] };
 }
 

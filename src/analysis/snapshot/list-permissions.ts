@@ -1,4 +1,4 @@
-import { emptyLake } from './format';
+import { emptySnapshot } from './format';
 import type { Gap, LiveLake } from './format';
 import { listOf, objectOf, optional, text, texts } from './shape';
 import { getOrCreate, groupBy, keyOf, sortedBy } from '../../model/collections';
@@ -79,7 +79,7 @@ export function parseListPermissions(document: Record<string, unknown>, file: st
       + "For all of them, run 'lakegov snapshot'",
   });
   if (document.NextToken) gaps.push({ part: 'grants', reason: 'the listing ends with a NextToken, so further grants were not saved' });
-  return { ...emptyLake(account, defaults.region ?? UNKNOWN_REGION), file, statements: grants, gaps };
+  return { ...emptySnapshot(account, defaults.region ?? UNKNOWN_REGION), file, statements: grants, gaps };
 }
 
 /** A listing does not name its account, and holds entries of the accounts that share with it too. */

@@ -3,17 +3,17 @@ import type { LiveLake } from './format';
 import { parseListPermissions } from './list-permissions';
 import type { Environment } from './list-permissions';
 import { parseSnapshot } from './parse';
-import { isObject } from './shape';
 import { groupBy, keyOf } from '../../model/collections';
 import { fold } from '../../model/names';
 import type { TableSchema } from '../../model/schema';
 import { InputError } from '../input-error';
 import { readDocument } from '../read/documents';
 import { UNKNOWN_ACCOUNT, UNKNOWN_REGION } from '../read/placeholders';
+import { isFields } from '../read/values';
 
 /** The lakes of a snapshot or of saved `list-permissions` output. Undefined for any other document. */
 export function readLiveSource(document: unknown, file: string, defaults: Environment = {}): LiveLake[] | undefined {
-  if (!isObject(document)) return undefined;
+  if (!isFields(document)) return undefined;
   if (document.format === SNAPSHOT_FORMAT) return parseSnapshot(document, file);
   return 'PrincipalResourcePermissions' in document ? [parseListPermissions(document, file, defaults)] : undefined;
 }

@@ -1,13 +1,16 @@
+import { isFields } from '../read/values';
+
 /** Says what is wrong with a value, beginning with the path to the fault. Undefined when nothing is. */
 export type Shape = (value: unknown) => string | undefined;
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+function describeValue(value: unknown): string {
+  if (value === undefined) return 'is missing';
+  if (Array.isArray(value)) return 'is a list';
+  return isFields(value) ? 'is an object' : `is ${JSON.stringify(value)}`;
 }
 
 function expected(what: string, value: unknown): string {
-  const found = value === undefined ? 'is missing' : Array.isArray(value) ? 'is a list' : isObject(value) ? 'is an object' : `is ${JSON.stringify(value)}`;
-  return ` ${found.slice(0, 80)}, and must be ${what}`;
+  return ` ${describeValue(value).slice(0, 80)}, and must be ${what}`;
 }
 
 export const text: Shape = (value) => (typeof value === 'string' ? undefined : expected('a string', value));
@@ -37,7 +40,7 @@ export function listOf(shape: Shape): Shape {
 export function objectOf(fields: Record<string, Shape>): Shape {
   const entries = Object.entries(fields);
   return (value) => {
-    if (!isObject(value)) return expected('an object', value);
+    if (!isFields(value)) return expected('an object', value);
     for (const [name, shape] of entries) {
       const fault = shape(value[name]);
       if (fault) return `.${name}${fault}`;
@@ -48,7 +51,7 @@ export function objectOf(fields: Record<string, Shape>): Shape {
 
 /** The first shape for an object that has the field, else the second. */
 export function ifHas(field: string, then: Shape, otherwise: Shape): Shape {
-  return (value) => (isObject(value) && field in value ? then : otherwise)(value);
+  return (value) => (isFields(value) && field in value ? then : otherwise)(value);
 }
 
 export function byKind(kinds: Record<string, Shape>): Shape {

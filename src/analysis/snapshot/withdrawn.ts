@@ -2,8 +2,7 @@ import { factKey, factKeys, factsOf } from './facts';
 import { isStackClaim } from './format';
 import type { Claim, LakeSnapshot } from './format';
 import type { Statement } from '../../model/statements';
-import { tableOf, targetKey } from '../../model/targets';
-import type { TaggableTarget } from '../../model/targets';
+import { holderKey } from '../../model/targets';
 import type { Declared } from '../estate';
 
 /** A fact that the next deploy of its stack takes away. */
@@ -25,7 +24,7 @@ export function withdrawnFacts(live: LakeSnapshot, declared: readonly Declared[]
   for (const claim of live.claims.filter(isRedeployed)) {
     const present = new Set(declared.flatMap(({ statement, origin }) => (
       origin.stack === stacks.get(claim.owner)
-      && (statement.kind === 'presence' || statement.kind === 'assignment') ? [resourceKey(statement.target)] : [])));
+      && (statement.kind === 'presence' || statement.kind === 'assignment') ? [holderKey(statement.target)] : [])));
     for (const fact of claim.statements.flatMap(factsOf)) {
       const key = factKey(fact);
       if (!stays.has(key) && !outlivesClaim(fact, claim, present)) withdrawn.set(key, { fact, claim });
@@ -37,13 +36,9 @@ export function withdrawnFacts(live: LakeSnapshot, declared: readonly Declared[]
 /** Protections stay when their statement goes, since removing one can open data. */
 function outlivesClaim(fact: Statement, claim: Claim, present: ReadonlySet<string>): boolean {
   switch (fact.kind) {
-    case 'assignment': return claim.how === 'managed' && !present.has(resourceKey(fact.target));
+    case 'assignment': return claim.how === 'managed' && !present.has(holderKey(fact.target));
     case 'settings': return claim.how === 'native' || fact.defaultPermissions !== undefined || fact.crossAccountVersion !== undefined;
     case 'optIn': return true;
     default: return false;
   }
-}
-
-function resourceKey(target: TaggableTarget): string {
-  return targetKey(target.kind === 'column' ? tableOf(target) : target);
 }

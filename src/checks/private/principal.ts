@@ -8,7 +8,7 @@ import { granteeOf } from '../../lake/private/grantee';
 import { fail } from '../../synthesis/problems';
 
 /** A grantee as the synthesized templates name it. */
-export function principalOf(grantable: IGrantable, estate: SourcedEstate, scope: IConstruct): Who {
+export function whoOf(grantable: IGrantable, estate: SourcedEstate, scope: IConstruct): Who {
   const { principal, condition, stack: own } = granteeOf(grantable, scope);
   const spelled = (text: string): string => {
     if (!Token.isUnresolved(text)) return text;

@@ -5,11 +5,12 @@ import type { Access, GovernedTable } from '../../analysis/evaluate/types';
 import { columnsByRows, describeColumnList, describeReason, describeSelfGrant, describeWho, tableNamer } from '../../analysis/explain/wording';
 import { describeOrigin } from '../../analysis/origin';
 import { sortedSet } from '../../model/collections';
-import { Listing } from '../access-listing';
+import { AccessListing } from '../access-listing';
 import type { Command, Format, Io } from '../command';
 import { FILTER_OPTIONS, readFilters } from '../filters';
-import { accessJson, listSection } from '../output/access';
+import { accessJson } from '../output/access';
 import { jsonDocument } from '../output/json';
+import { listSection } from '../output/section';
 import { formatTable } from '../output/table';
 import { unknownSection } from '../output/unknown';
 import { readSources, SOURCE_OPTIONS } from '../sources';
@@ -26,12 +27,12 @@ export const access: Command = {
   formats: ['text', 'json', 'csv', 'markdown'],
   run(args, io) {
     const evaluator = evaluate(readSources(args));
-    const listing = new Listing(evaluator, readFilters(args, evaluator));
+    const listing = new AccessListing(evaluator, readFilters(args, evaluator));
     return { output: args.format === 'json' ? asJson(listing) : asTable(listing, args.format, io) };
   },
 };
 
-function asJson(listing: Listing): Iterable<string> {
+function asJson(listing: AccessListing): Iterable<string> {
   // The OTHER table is kept apart from real ones. Where the listing has no real one of its database, it is the whole answer.
   const withNamed = new Set(listing.tables.filter((table) => table.table !== OTHER).map((table) => listing.evaluator.database(table)));
   const isApart = (table: GovernedTable): boolean => table.table === OTHER && withNamed.has(listing.evaluator.database(table));
@@ -47,7 +48,7 @@ function asJson(listing: Listing): Iterable<string> {
   });
 }
 
-function* asTable(listing: Listing, format: Format, io: Io): Iterable<string> {
+function* asTable(listing: AccessListing, format: Format, io: Io): Iterable<string> {
   const { evaluator } = listing;
   if (format === 'csv') {
     yield* formatTable({ header: CSV_HEADER, rows: csvRows(listing) }, format);
@@ -63,7 +64,7 @@ function* asTable(listing: Listing, format: Format, io: Io): Iterable<string> {
 }
 
 /** Aligning a table takes all of its rows, so a long listing goes out as several. */
-function* pages(listing: Listing, format: Format, io: Io): Iterable<string> {
+function* pages(listing: AccessListing, format: Format, io: Io): Iterable<string> {
   const table = (rows: string[][]): Iterable<string> => (
     formatTable({ header: TEXT_HEADER, rows, headings: TEXT_HEADER.indexOf('Table') }, format, io.width));
   let page: string[][] = [];
@@ -85,7 +86,7 @@ function rowGroups({ columns }: Access): [rows: string, columns: string[]][] {
   return columns.size > 0 ? columnsByRows(columns) : [['', []]];
 }
 
-function* textRows(listing: Listing): Iterable<string[]> {
+function* textRows(listing: AccessListing): Iterable<string[]> {
   const { evaluator } = listing;
   const nameOf = tableNamer(evaluator);
   for (const entry of listing.entries()) {
@@ -106,7 +107,7 @@ function* textRows(listing: Listing): Iterable<string[]> {
   }
 }
 
-function* csvRows(listing: Listing): Iterable<string[]> {
+function* csvRows(listing: AccessListing): Iterable<string[]> {
   for (const entry of listing.entries()) {
     const { principal, condition = '', table, permissions, via, unknown } = entry;
     const hidden = entry.columns.has(OTHER) ? table.columns.filter((column) => !entry.columns.has(column)) : [];

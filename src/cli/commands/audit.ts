@@ -7,10 +7,10 @@ import { evaluate } from '../../analysis/evaluate/evaluator';
 import { InputError } from '../../analysis/input-error';
 import { combine } from '../../analysis/snapshot';
 import type { Arguments, Command, Io } from '../command';
-import { auditOutput } from '../live/audit-output';
 import { connections, LIVE_OPTIONS, loadAws, progressOn } from '../live/options';
-import { timeOption } from '../live/time';
+import { formatAudit } from '../output/audit';
 import { readOptions, readSources, SOURCE_OPTIONS } from '../sources';
+import { timeOption } from '../time';
 
 export const audit: Command = {
   usage: '[LOG...]',
@@ -35,7 +35,7 @@ export const audit: Command = {
     const reliance = iamReliance(log, planned, live.length > 0 ? evaluate(combine({ lakes: [], unknown: [] }, live, [])) : undefined);
     const grants = planned && unusedGrants(log, planned);
     return {
-      output: auditOutput({ log, reliance, grants, unknown: estate?.unknown ?? [] }, args.format, io),
+      output: formatAudit({ log, reliance, grants, unknown: estate?.unknown ?? [] }, args.format, io),
       finding: reliance.length > 0 || grants?.some(({ undecided }) => !undecided),
     };
   },

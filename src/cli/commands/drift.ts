@@ -2,18 +2,17 @@ import * as fs from 'node:fs';
 import { findDrift } from '../../analysis/drift/drift';
 import { holderOf, holdings } from '../../analysis/drift/offboarded';
 import { InputError } from '../../analysis/input-error';
-import { readEstate } from '../../analysis/read';
-import type { Source, SourcedEstate } from '../../analysis/read';
+import type { Source } from '../../analysis/read';
 import type { LiveLake } from '../../analysis/snapshot';
-import { keyOf, sortedSet } from '../../model/collections';
-import { hasPlaceholder } from '../../model/names';
+import { distinctBy, keyOf, sortedSet } from '../../model/collections';
+import { hasPlaceholder, lastSegment } from '../../model/names';
 import { suggest } from '../../model/near-miss';
 import { parsePrincipal } from '../../model/principals';
 import type { Arguments, Command, Io } from '../command';
-import { driftOutput } from '../live/drift-output';
 import { connections, LIVE_OPTIONS, loadAws, progressOn } from '../live/options';
 import type { Place } from '../live/options';
-import { checkParameters, DEFAULT_SOURCE, load, readOptions, SOURCE_OPTIONS } from '../sources';
+import { formatDrift } from '../output/drift';
+import { DEFAULT_SOURCE, load, readLoaded, readOptions, SOURCE_OPTIONS } from '../sources';
 
 export const drift: Command = {
   usage: '[SOURCE...]',
@@ -29,25 +28,18 @@ export const drift: Command = {
   async run(args, io) {
     const sources = args.positionals.length > 0 || fs.existsSync(DEFAULT_SOURCE) ? load(args.positionals) : [];
     if (!sources.some(({ kind }) => kind === 'recorded')) sources.push(await readAccounts(sources, args, io));
-    const { templates, live, stacks } = readChecked(sources, args).parts;
+    const { templates, live, stacks } = readLoaded(args, sources).parts;
     const offboarded = new Set(args.values('offboarded').flatMap((name) => principalsNamed(name, live)));
     const result = findDrift(templates, live, stacks, { offboarded, all: args.flag('all') });
-    return { output: driftOutput(result, args.format, io), finding: result.findings.length + result.uncompared.length > 0 };
+    return { output: formatDrift(result, args.format, io), finding: result.findings.length + result.uncompared.length > 0 };
   },
 };
 
-function readChecked(sources: readonly Source[], args: Arguments): SourcedEstate {
-  const options = readOptions(args);
-  const estate = readEstate(sources, options);
-  checkParameters(options, [estate]);
-  return estate;
-}
-
 async function readAccounts(sources: readonly Source[], args: Arguments, io: Io): Promise<Source> {
   const known = (value: string): string | undefined => (hasPlaceholder(value) ? undefined : value);
-  const declared = readChecked(sources, args).lakes.filter(({ statements }) => statements.length > 0)
+  const declared = readLoaded(args, sources).lakes.filter(({ statements }) => statements.length > 0)
     .map(({ account, region }): Place => ({ account: known(account), region: known(region) }));
-  const places = declared.length > 0 ? [...new Map(declared.map((place) => [keyOf(place), place])).values()] : [readOptions(args)];
+  const places = declared.length > 0 ? distinctBy(declared, keyOf) : [readOptions(args)];
   const lakes = await loadAws().takeSnapshots(connections(args, places), progressOn(io));
   return { kind: 'recorded', file: 'AWS', read: () => lakes.map((lake) => ({ ...lake, file: `${lake.account} ${lake.region}` })) };
 }
@@ -55,12 +47,11 @@ async function readAccounts(sources: readonly Source[], args: Arguments, io: Io)
 /** A name stands for that role or user in every account. One that nobody has is more likely a typo than good news. */
 function principalsNamed(name: string, live: readonly LiveLake[]): string[] {
   if (parsePrincipal(name)) return [name];
-  const shortName = (principal: string): string => principal.slice(principal.lastIndexOf('/') + 1);
   const principals = live.flatMap(({ statements, identities }) => [
     ...holdings(statements).map((held) => holderOf(held)!), ...identities.map(({ principal }) => principal),
   ]);
-  const found = principals.filter((principal) => shortName(principal).toLowerCase() === name.toLowerCase());
+  const found = principals.filter((principal) => lastSegment(principal).toLowerCase() === name.toLowerCase());
   if (found.length > 0) return found;
   throw new InputError(`--offboarded is '${name}', and no principal has that name. To check that a deleted one holds nothing, give its ARN. `
-    + suggest(name, sortedSet(principals.map(shortName)), 'Principals'));
+    + suggest(name, sortedSet(principals.map(lastSegment)), 'Principals'));
 }

@@ -10,11 +10,13 @@ import type { Answer } from '../../analysis/explain/explain';
 import { findDatabase, findPrincipal, findTable, hasColumn } from '../../analysis/explain/lookup';
 import { forecast } from '../../analysis/explain/new-table';
 import { InputError } from '../../analysis/input-error';
+import { toS3Arn } from '../../model/s3';
 import { tableOf } from '../../model/targets';
 import type { Command } from '../command';
-import { accessJson, listSection } from '../output/access';
-import { forecastOutput } from '../output/forecast';
+import { accessJson } from '../output/access';
+import { formatForecast } from '../output/forecast';
 import { jsonDocument } from '../output/json';
+import { listSection } from '../output/section';
 import { markdownText, terminalLines } from '../output/text';
 import { readSources, SOURCE_OPTIONS } from '../sources';
 
@@ -31,7 +33,7 @@ export const explain: Command = {
   formats: ['text', 'json', 'markdown'],
   run(args) {
     const [newTable, columns] = [args.value('new'), args.value('columns')?.split(',').map((column) => column.trim()).filter(Boolean)];
-    if (newTable !== undefined) return { output: forecastOutput(forecast(readSources(args), newTable, columns), args.format) };
+    if (newTable !== undefined) return { output: formatForecast(forecast(readSources(args), newTable, columns), args.format) };
     if (columns) throw new InputError('--columns goes with --new. To ask about a column of a table, write DB.TABLE.COLUMN.');
     const [name, subject, ...sources] = args.positionals;
     if (subject === undefined || (sources.length === 0 && isSource(subject))) {
@@ -81,7 +83,7 @@ function aboutReading(evaluator: Evaluator, principal: string, subject: string):
 function aboutCreating(evaluator: Evaluator, principal: string, subject: string, url: string): Reply {
   const database = findDatabase(evaluator, subject);
   const partition = /^arn:([^:$]+):/.exec(principal)?.[1] ?? /^arn:([^:$]+):/.exec(database.location ?? '')?.[1] ?? 'aws';
-  const location = url.trim().replace(/^s3[an]?:\/\//, `arn:${partition}:s3:::`);
+  const location = toS3Arn(url.trim(), partition);
   if (!/^arn:[^:]+:s3:::./.test(location)) throw new InputError(`--create-at is '${url}'. Give s3://BUCKET/PREFIX, or its ARN.`);
   return { answer: explainCreation(evaluator, principal, database, location), table: evaluator.table({ ...database, table: OTHER }) };
 }

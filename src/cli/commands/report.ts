@@ -8,14 +8,14 @@ import { findPrincipal } from '../../analysis/explain/lookup';
 import { InputError } from '../../analysis/input-error';
 import type { SourcedEstate } from '../../analysis/read';
 import { directReads } from '../../analysis/rules/no-direct-s3-access';
-import { keyOf } from '../../model/collections';
+import { distinctBy, keyOf } from '../../model/collections';
 import { isAccountId } from '../../model/principals';
 import type { Arguments, Command } from '../command';
-import { timeOption } from '../live/time';
 import { comparisonOf } from '../report/comparison';
 import type { Content, DirectReader } from '../report/content';
 import { reportDocument } from '../report/document';
 import { DEFAULT_SOURCE, readBeforeAndAfter, readSources, SOURCE_OPTIONS } from '../sources';
+import { timeOption } from '../time';
 
 export const report: Command = {
   usage: '[SOURCE...] -o FILE.html',
@@ -72,7 +72,7 @@ function forPage({ lakes, unknown }: Estate): Estate {
 function directReaders(estate: SourcedEstate, evaluator: Evaluator): DirectReader[] {
   const readers = Array.from(directReads({ estate, evaluator }), ({ identity, statement, storage }) => (
     { principal: identity.principal, path: storage.path, conditional: statement.conditional }));
-  return [...new Map(readers.map((reader) => [keyOf(reader), reader])).values()];
+  return distinctBy(readers, keyOf);
 }
 
 async function readLog(args: Arguments, { parts }: SourcedEstate): Promise<Content['log']> {

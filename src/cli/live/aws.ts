@@ -7,7 +7,7 @@ import type { AccessLog } from '../../analysis/audit/log';
 import { Tally } from '../../analysis/audit/tally';
 import type { TallyOptions } from '../../analysis/audit/tally';
 import { InputError } from '../../analysis/input-error';
-import { emptyLake } from '../../analysis/snapshot/format';
+import { emptySnapshot } from '../../analysis/snapshot/format';
 import type { LakeSnapshot } from '../../analysis/snapshot/format';
 import { keyOf, sortedBy } from '../../model/collections';
 import { ofKind } from '../../model/statements';
@@ -26,7 +26,7 @@ export async function takeSnapshots(connections: readonly Connection[], progress
   await eachAtOnce(places, ACCOUNTS_AT_ONCE, async (place) => {
     const { account, region } = place;
     const lake: LakeSnapshot = isUnreachable(place)
-      ? { ...emptyLake(account, region), takenAt: new Date().toISOString(), gaps: [{ part: 'account', reason: place.reason }] }
+      ? { ...emptySnapshot(account, region), takenAt: new Date().toISOString(), gaps: [{ part: 'account', reason: place.reason }] }
       : await takeSnapshot(place, progress);
     lakes.push(lake);
     const counts = `databases: ${lake.databases.length}, tables: ${lake.tables.length}, grants: ${ofKind(lake.statements, 'grant').length}`;

@@ -9,7 +9,7 @@ import { NO_DATABASE } from '../../analysis/estate';
 import type { Gap } from '../../analysis/snapshot/format';
 import { grantsOfListing } from '../../analysis/snapshot/list-permissions';
 import { fromApiExpression, fromApiResource } from '../../model/api-resource';
-import { keyOf } from '../../model/collections';
+import { distinctBy, keyOf } from '../../model/collections';
 import { describeTarget } from '../../model/describe';
 import type { ListedPermission } from '../../model/listing';
 import type { AssignmentStatement, FilterStatement, OptInStatement, Statement } from '../../model/statements';
@@ -82,7 +82,7 @@ async function readFilters(survey: Survey, catalog: LiveCatalog): Promise<Filter
     ...await survey.readEach('filters', 'the data filters', nestedTargets(catalog).filter(({ kind }) => kind === 'table'), named, list),
   ];
   const own = filters.filter((filter) => accountOfCatalog(filter.catalog) === survey.account);
-  return [...new Map(own.map((filter) => [keyOf(filter), filter])).values()];
+  return distinctBy(own, keyOf);
 }
 
 /** Never by principal: that would give effective permissions, and hide some real grants. */

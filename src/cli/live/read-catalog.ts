@@ -3,6 +3,7 @@ import type { Catalog, Column as GlueColumn, Database, Table } from '@aws-sdk/cl
 import type { Survey } from './survey';
 import type { LakeSnapshot, SnapshotDatabase, SnapshotTable } from '../../analysis/snapshot/format';
 import { fold } from '../../model/names';
+import { toS3Arn } from '../../model/s3';
 import type { Column } from '../../model/schema';
 import type { DatabaseRef } from '../../model/targets';
 import { allOf } from '../../provider/service/aws';
@@ -74,5 +75,5 @@ function toColumn({ Name, Type }: GlueColumn): Column {
 }
 
 function s3Arn(uri: string | undefined, partition: string): string | undefined {
-  return uri?.replace(/^s3[an]?:\/\//, `arn:${partition}:s3:::`) || undefined;
+  return uri ? toS3Arn(uri, partition) : undefined;
 }

@@ -1,6 +1,8 @@
 import { paginateListRoles, paginateListRoleTags, paginateListUsers, paginateListUserTags } from '@aws-sdk/client-iam';
 import type { Survey } from './survey';
 import type { SnapshotIdentity } from '../../analysis/snapshot/format';
+import { distinctBy } from '../../model/collections';
+import { lastSegment } from '../../model/names';
 import { allOf } from '../../provider/service/aws';
 
 export function readIdentities(survey: Survey): Promise<SnapshotIdentity[]> {
@@ -15,12 +17,12 @@ export function readIdentities(survey: Survey): Promise<SnapshotIdentity[]> {
 export async function withTags(survey: Survey, identities: readonly SnapshotIdentity[]): Promise<SnapshotIdentity[]> {
   const paging = { client: survey.aws.iam };
   const tagged = await survey.readEach('identities', 'the IAM tags', identities, ({ principal }) => ({ name: principal }), async (identity) => {
-    const name = identity.principal.slice(identity.principal.lastIndexOf('/') + 1);
+    const name = lastSegment(identity.principal);
     const pages = identity.principal.includes(':role/') ? paginateListRoleTags(paging, { RoleName: name }) : paginateListUserTags(paging, { UserName: name });
     const tags = await allOf(pages, (page) => page.Tags);
     return [{ ...identity, tags: tags.map(({ Key, Value }) => ({ key: Key!, value: Value ?? '' })) }];
   });
-  return [...new Map([...identities, ...tagged].map((identity) => [identity.principal, identity])).values()];
+  return distinctBy([...identities, ...tagged], (identity) => identity.principal);
 }
 
 /** Finds a role or user by its ARN, or by that of one of its sessions, which lacks the role's path. */

@@ -5,7 +5,7 @@ import { readEstate } from '../../analysis/read';
 import type { TemplateSource } from '../../analysis/read';
 import { scopeOf } from '../../analysis/read/unknowns';
 import { withDeployedValues } from '../../analysis/snapshot/deployed';
-import { emptyLake } from '../../analysis/snapshot/format';
+import { emptySnapshot } from '../../analysis/snapshot/format';
 import type { Claim, DeployedResource, LakeSnapshot } from '../../analysis/snapshot/format';
 import { groupBy, keyOf } from '../../model/collections';
 import { describeStatement } from '../../model/describe';
@@ -78,7 +78,7 @@ async function nativeClaims(survey: Survey, stacks: readonly Stack[], resources:
   const exporters = stacks.filter(({ StackName }) => !native.has(StackName!)).map((stack) => sourceOf(stack, { Outputs: outputsOf(stack) }));
   const parameters = new Map(templates.flatMap(({ name, parameters: own }) => [...own!].map(([key, value]) => [`${name}:${key}`, value] as const)));
   const { parts } = readEstate([...templates, ...exporters], { parameters });
-  const { lakes } = withDeployedValues(parts.templates, [{ ...emptyLake(account, region), resources }], parts.stacks);
+  const { lakes } = withDeployedValues(parts.templates, [{ ...emptySnapshot(account, region), resources }], parts.stacks);
 
   const declared = groupBy(lakes.flatMap(({ statements }) => statements).filter(({ origin }) => origin.how === 'native'),
     ({ statement }) => hasPlaceholder(keyOf(statement)));

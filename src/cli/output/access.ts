@@ -1,9 +1,7 @@
-import { markdownText, terminalText } from './text';
 import { OTHER } from '../../analysis/evaluate/types';
 import type { Access, Reason } from '../../analysis/evaluate/types';
 import { describeOrigin } from '../../analysis/origin';
 import { toApiResource } from '../../model/api-resource';
-import type { Format } from '../command';
 
 /** One entry of the JSON output. Scripts rely on it: a field may be added, never changed. */
 export function accessJson(access: Access): object {
@@ -43,12 +41,4 @@ function reasonJson({ kind, grant, origin, permissions, withheld, rows, share }:
     file: origin?.file,
     share: share && { principal: share.statement.principal, resource: toApiResource(share.statement.target), declared: describeOrigin(share.origin) },
   };
-}
-
-/** A titled list after a command's answer, or nothing when it is empty. */
-export function listSection(title: string, lines: readonly string[], format: Format): string {
-  if (lines.length === 0) return '';
-  return format === 'markdown'
-    ? `\n**${title}**\n\n${lines.map((line) => `- ${markdownText(line)}\n`).join('')}`
-    : `\n${title}:\n${lines.map((line) => `  ${terminalText(line)}\n`).join('')}`;
 }

@@ -1,4 +1,3 @@
-import { listSection } from './access';
 import { jsonDocument } from './json';
 import { formatTable } from './table';
 import { markdownText, terminalText } from './text';
@@ -11,6 +10,7 @@ import type { AccessDiff, Change } from '../../analysis/diff/types';
 import { toApiResource } from '../../model/api-resource';
 import { shortList } from '../../model/near-miss';
 import type { Format, Io } from '../command';
+import { listSection } from './section';
 
 /** The changes and the three other sections together fit a pull request comment, which GitHub limits to 65,536 characters. */
 const SECTION_LENGTH = { changes: 36_000, other: 8000 };

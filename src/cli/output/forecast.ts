@@ -1,13 +1,15 @@
-import { accessJson, listSection } from './access';
+import { accessJson } from './access';
 import { jsonDocument } from './json';
+import { listSection } from './section';
 import { markdownText, terminalText } from './text';
 import type { Forecast } from '../../analysis/explain/new-table';
-import { describeColumns, describeWho, tableName } from '../../analysis/explain/wording';
+import { describeColumns, describeWho } from '../../analysis/explain/wording';
 import { describeOrigin } from '../../analysis/origin';
+import { tableName } from '../../model/describe';
 import { accountOfCatalog } from '../../model/targets';
 import type { Format } from '../command';
 
-export function forecastOutput(forecasts: readonly Forecast[], format: Format): string | Iterable<string> {
+export function formatForecast(forecasts: readonly Forecast[], format: Format): string | Iterable<string> {
   return format === 'json' ? jsonDocument({ tables: forecasts.map(forecastJson) }) : forecasts.map((one) => forecastText(one, format)).join('\n');
 }
 

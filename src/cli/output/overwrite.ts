@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { LOG_FILE } from '../../analysis/audit/log';
 import { InputError } from '../../analysis/input-error';
 
 const ASSEMBLY_FILE = /^(?:manifest\.json|asset\..*|.*\.(?:template|assets|metadata)\.json)$/;
@@ -34,5 +35,5 @@ function isAssembly(folder: string): boolean {
 
 /** A folder that is given and is no assembly holds logs. */
 function isLog(file: string, folder: string): boolean {
-  return /\.(?:json|jsonl|ndjson|gz)$/i.test(file) && !isAssembly(folder);
+  return LOG_FILE.test(file) && !isAssembly(folder);
 }

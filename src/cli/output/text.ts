@@ -2,18 +2,18 @@
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 const UNSAFE_BETWEEN_LINES = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\u2028\u2029]/gu;
 
-function visible(character: string): string {
+export function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 /** A name as one line that a terminal shows as it is. */
 export function terminalText(text: string): string {
-  return text.replace(UNSAFE, visible);
+  return text.replace(UNSAFE, unicodeEscape);
 }
 
 /** The same for text that may have several lines. */
 export function terminalLines(text: string): string {
-  return text.replace(UNSAFE_BETWEEN_LINES, visible);
+  return text.replace(UNSAFE_BETWEEN_LINES, unicodeEscape);
 }
 
 /** Text that Markdown shows as it is, in a paragraph or a table cell. */

@@ -1,19 +1,18 @@
-import { markdownText, terminalText } from './text';
 import type { Unknown } from '../../analysis/estate';
-import { describeOrigin } from '../../analysis/origin';
+import { describeUnknown } from '../../analysis/origin';
 import { groupBy, sortedSet } from '../../model/collections';
 import { shortList } from '../../model/near-miss';
 import { IAM_ALLOWED_PRINCIPALS } from '../../model/principals';
 import type { Format, Io } from '../command';
+import { listSection } from './section';
 
 /** What follows a command's answer when some of it is unknown. CSV has no place for that, so it goes to standard error. */
 export function unknownSection(unknown: readonly Unknown[], format: Format, io: Io): string {
   if (unknown.length === 0) return '';
-  const lines = Array.from(groupBy(unknown, ({ reason, origin }) => (origin ? `${describeOrigin(origin)}: ${reason}` : reason)), lineOf);
-  if (format === 'markdown') return `\n**Unknown**\n\n${lines.map((line) => `- ${markdownText(line)}\n`).join('')}`;
-  const text = `Unknown:\n${lines.map((line) => `  ${terminalText(line)}\n`).join('')}`;
-  if (format !== 'csv') return `\n${text}`;
-  io.stderr(text);
+  const lines = Array.from(groupBy(unknown, describeUnknown), lineOf);
+  const section = listSection('Unknown', lines, format);
+  if (format !== 'csv') return section;
+  io.stderr(section.trimStart());
   return '';
 }
 

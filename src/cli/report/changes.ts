@@ -1,9 +1,12 @@
 import { columnLabel, databaseLabel, tableLabel } from './names';
-import { capitalized, columnsInWords, expressionInWords, listOf, rights, rowsInWords } from './words';
+import { columnsInWords, expressionInWords, listOf, rights } from './words';
 import type { Cells, Change } from '../../analysis/diff/types';
 import { OTHER } from '../../analysis/evaluate/types';
+import { describeRows } from '../../analysis/explain/wording';
 import { describeTarget } from '../../model/describe';
+import { s3PathOf } from '../../model/s3';
 import type { Target } from '../../model/targets';
+import { capitalized } from '../../model/text';
 
 export function effectInWords({ effect, certain }: Change): string {
   if (effect === 'gain') return certain ? 'Gains' : 'May gain';
@@ -15,7 +18,7 @@ export function targetInWords(target: Target): string {
     case 'table': return tableLabel(target);
     case 'database': return `Database ${databaseLabel(target)}`;
     case 'catalog': return 'The whole catalog';
-    case 'location': return `The files in ${target.arn.replace(/^arn:[^:]*:s3:::/, '')}`;
+    case 'location': return `The files in ${s3PathOf(target.arn)}`;
     case 'tag': return `The tag ${expressionInWords([target])}`;
     default: return capitalized(describeTarget(target));
   }
@@ -33,6 +36,6 @@ export function changeInWords({ effect, cells, permissions, grantable }: Change)
 
 function cellsInWords({ columns, others, rowsBefore, rowsAfter }: Cells, effect: Change['effect']): string {
   const which = columns.includes(OTHER) || others.length === 0 ? columnsInWords(columns, [...columns, ...others]) : listOf(columns.map(columnLabel));
-  if (rowsBefore === undefined || rowsAfter === undefined) return `read ${which}, in ${rowsInWords((rowsBefore ?? rowsAfter)!)}`;
-  return `read ${effect === 'gain' ? 'more' : 'some'} rows of ${which} (before: ${rowsInWords(rowsBefore)}; now: ${rowsInWords(rowsAfter)})`;
+  if (rowsBefore === undefined || rowsAfter === undefined) return `read ${which}, in ${describeRows((rowsBefore ?? rowsAfter)!)}`;
+  return `read ${effect === 'gain' ? 'more' : 'some'} rows of ${which} (before: ${describeRows(rowsBefore)}; now: ${describeRows(rowsAfter)})`;
 }

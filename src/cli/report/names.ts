@@ -1,11 +1,11 @@
 import { describeCondition } from '../../analysis/evaluate/conditions';
-import { lastSegment, logicalName } from '../../analysis/evaluate/directory';
-import { once } from '../../analysis/evaluate/memo';
+import { logicalName } from '../../analysis/evaluate/directory';
 import { OTHER } from '../../analysis/evaluate/types';
 import type { Evaluator, Who } from '../../analysis/evaluate/types';
-import { tableName } from '../../analysis/explain/wording';
 import { groupBy, keyOf } from '../../model/collections';
-import { hasPlaceholder } from '../../model/names';
+import { databaseName, tableName } from '../../model/describe';
+import { once } from '../../model/memo';
+import { hasPlaceholder, lastSegment } from '../../model/names';
 import { isAccountId, parsePrincipal, PERMISSION_SET_PREFIX } from '../../model/principals';
 import type { PrincipalKind } from '../../model/principals';
 import { accountOfCatalog } from '../../model/targets';
@@ -117,7 +117,7 @@ function readable(name: string): string {
 }
 
 export function databaseLabel(database: DatabaseRef): string {
-  return readable(tableName({ ...database, table: '' }).slice(0, -1));
+  return readable(databaseName(database));
 }
 
 export function tableLabel(table: TableRef): string {

@@ -1,15 +1,16 @@
 import { columnLabel, tableLabel } from './names';
 import { mayBeOpen } from './report';
 import type { Report } from './report';
-import { capitalized, listOf, rights, rowsInWords, tagsInWords } from './words';
+import { listOf, rights, tagsInWords } from './words';
 import type { Unknown } from '../../analysis/estate';
 import { ALL_ROWS } from '../../analysis/evaluate/rows';
 import type { Access, Evaluator, GovernedTable } from '../../analysis/evaluate/types';
 import { doubtsAbout } from '../../analysis/explain/explain';
 import { obstaclesTo } from '../../analysis/explain/obstacles';
 import type { Obstacle } from '../../analysis/explain/obstacles';
-import { columnsByRows } from '../../analysis/explain/wording';
+import { columnsByRows, describeRows } from '../../analysis/explain/wording';
 import { groupBy, keyOf } from '../../model/collections';
+import { capitalized } from '../../model/text';
 
 /** `blocked`: it is granted, but something else that a reader needs is missing. */
 export type Verdict = 'yes' | 'some' | 'blocked' | 'no' | 'unknown';
@@ -71,7 +72,7 @@ export function accessLines({ evaluator, names }: Report, access: Access): strin
     table.region,
     VERDICTS[reading.verdict(columns[0])],
     columns.map(columnLabel).join(', '),
-    rows === undefined ? '' : capitalized(rowsInWords(rows)),
+    rows === undefined ? '' : capitalized(describeRows(rows)),
     capitalized(listOf(otherRights(access))),
     reading.doubts.map(({ reason }) => reason).join(' '),
     principal,

@@ -4,11 +4,11 @@ import { sharesIn } from './shares';
 import type { Share } from './shares';
 import { NO_DATABASE } from '../../analysis/estate';
 import { evaluate } from '../../analysis/evaluate/evaluator';
-import { once } from '../../analysis/evaluate/memo';
 import { OTHER } from '../../analysis/evaluate/types';
 import type { Access, Evaluator, GovernedTable } from '../../analysis/evaluate/types';
 import { Unknowns } from '../../analysis/evaluate/unknowns';
 import { getOrCreate, sortedSet } from '../../model/collections';
+import { once } from '../../model/memo';
 import { isWithin } from '../../model/names';
 import { accountOfCatalog } from '../../model/targets';
 

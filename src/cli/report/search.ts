@@ -1,7 +1,7 @@
 import { databaseLabel, tableLabel } from './names';
 import type { Report } from './report';
-import { oncePer } from '../../analysis/evaluate/memo';
 import type { GovernedDatabase, GovernedTable } from '../../analysis/evaluate/types';
+import { oncePer } from '../../model/memo';
 
 export interface Found {
   readonly people: readonly string[];

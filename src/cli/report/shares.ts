@@ -1,7 +1,7 @@
 import type { Lake } from '../../analysis/estate';
 import { OTHER } from '../../analysis/evaluate/types';
 import type { Evaluator, GovernedTable, Who } from '../../analysis/evaluate/types';
-import { groupBy, keyOf, sortedBy } from '../../model/collections';
+import { distinctBy, groupBy, keyOf, sortedBy } from '../../model/collections';
 import { isAccountId, isWholeAccount, parsePrincipal } from '../../model/principals';
 import type { GrantStatement } from '../../model/statements';
 import { accountOfCatalog } from '../../model/targets';
@@ -62,6 +62,6 @@ function shareOf(evaluator: Evaluator, pair: readonly Crossing[]): Share | undef
     to,
     how: isPlain ? 'direct' : !isKnown ? 'unknown' : isGiven ? 'direct' : 'member',
     tables: sortedBy(tables, ({ database, table }) => keyOf(table === OTHER, database, table)),
-    grantees: [...new Map(pair.map(({ grant: { principal, condition } }) => [keyOf(principal, condition), { principal, condition }])).values()],
+    grantees: distinctBy(pair.map(({ grant: { principal, condition } }) => ({ principal, condition })), keyOf),
   };
 }

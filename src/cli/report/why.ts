@@ -2,12 +2,13 @@ import { columnLabel, databaseLabel, tableLabel } from './names';
 import { otherRights } from './reading';
 import type { Reading } from './reading';
 import type { Report } from './report';
-import { columnsInWords, expressionInWords, listOf, rowsInWords, tagInWords } from './words';
+import { columnsInWords, expressionInWords, listOf, tagInWords } from './words';
 import { ALL_ROWS } from '../../analysis/evaluate/rows';
+import { matchesTags } from '../../analysis/evaluate/tag-policies';
 import type { Access, Reason, SelfGrant, Tags } from '../../analysis/evaluate/types';
 import type { Obstacle } from '../../analysis/explain/obstacles';
+import { describeRows } from '../../analysis/explain/wording';
 import { isAccountId, isWholeAccount } from '../../model/principals';
-import { matchesExpression } from '../../model/targets';
 import type { TagExpression } from '../../model/targets';
 
 /** An answer for someone who knows no AWS. */
@@ -96,7 +97,7 @@ function acrossAccounts({ names }: Report, access: Access, { kind, grant, share 
 
 function leavesOut(report: Report, access: Access, reason: Reason, column: string): string[] {
   const tags = access.table.tagsOf(column);
-  const failing = expressionOf(report, access, reason)?.filter((condition) => !matchesExpression([condition], (key) => tags.get(key)?.value)) ?? [];
+  const failing = expressionOf(report, access, reason)?.filter((condition) => !matchesTags([condition], tags)) ?? [];
   if (failing.length > 0) return [rule(report, access, reason), `${subject(column)} tagged ${tagsAgainst(failing, tags)}, so that rule does not cover it.`];
   const limit = reason.share ? `That, as far as ${report.names.owner(access.table)} shares it,` : 'That';
   return [rule(report, access, reason), `${limit} leaves out ${columnLabel(column)}.`];
@@ -110,7 +111,7 @@ function rule(report: Report, access: Access, reason: Reason): string {
   const some = columnsInWords(columns, table.columns);
   const whole = grant?.target.kind === 'allTables' ? `every table of ${databaseLabel(table)}` : grant?.target.kind === 'catalog' ? 'the whole catalog' : some;
   const what = expression ? `all data tagged ${expressionInWords(expression)}` : whole;
-  return `A rule lets ${report.names.person(grant ?? access)} read ${what}${rows === ALL_ROWS ? '' : `, but only in ${rowsInWords(rows)}`}.`;
+  return `A rule lets ${report.names.person(grant ?? access)} read ${what}${rows === ALL_ROWS ? '' : `, but only in ${describeRows(rows)}`}.`;
 }
 
 function expressionOf({ evaluator }: Report, { table }: Access, { grant }: Reason): TagExpression | undefined {

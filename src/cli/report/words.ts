@@ -1,5 +1,4 @@
 import { columnLabel } from './names';
-import { ALL_ROWS } from '../../analysis/evaluate/rows';
 import type { Tags } from '../../analysis/evaluate/types';
 import { ANY_VALUE } from '../../model/targets';
 import type { TagExpression } from '../../model/targets';
@@ -40,10 +39,6 @@ export function listOf(items: readonly string[], conjunction = 'and', most = Inf
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
 }
 
-export function capitalized(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
 /** `2026-03-01 09:00 UTC` */
 export function moment(iso: string): string {
   return `${iso.slice(0, 16).replace('T', ' ')} UTC`;
@@ -53,10 +48,6 @@ export function moment(iso: string): string {
 export function rights(permissions: readonly string[]): string[] {
   return permissions.filter((permission) => permission !== 'DESCRIBE' || permissions.length === 1)
     .map((permission) => RIGHTS.get(permission) ?? permission.toLowerCase().replaceAll('_', ' '));
-}
-
-export function rowsInWords(rows: string): string {
-  return rows === ALL_ROWS ? 'all rows' : `rows where ${rows}`;
 }
 
 /** Some of a table's columns, by what is left out where that is shorter. */

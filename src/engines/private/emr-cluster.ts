@@ -3,7 +3,7 @@ import { CfnSecurityConfiguration } from 'aws-cdk-lib/aws-emr';
 import type { CfnCluster } from 'aws-cdk-lib/aws-emr';
 import type { Construct } from 'constructs';
 import { allowHandshake } from './handshake';
-import { plain } from './platform';
+import { requirePlain } from './platform';
 import type { Platform, SparkRequest } from './platform';
 import { keyOf } from '../../model/collections';
 import { known } from '../../synthesis/environment';
@@ -30,9 +30,9 @@ export function emrCluster(request: SparkRequest, cluster: CfnCluster, options: 
   if (!Token.isUnresolved(applications) && !applications?.some(({ name }) => Token.isUnresolved(name) || name?.toLowerCase() === 'spark')) {
     fail(origin, `${cluster.node.path} does not install Spark. Add { name: 'Spark' } to its applications.`);
   }
-  const all = plain<Configuration[]>(origin, 'configurations', cluster.configurations) ?? [];
+  const all = requirePlain<Configuration[]>(origin, 'configurations', cluster.configurations) ?? [];
   const propertiesOf = (name: string): [string, string][] => all.filter(({ classification }) => classification === name)
-    .flatMap((one) => Object.entries(plain<Record<string, string>>(origin, name, one.configurationProperties) ?? {}));
+    .flatMap((one) => Object.entries(requirePlain<Record<string, string>>(origin, name, one.configurationProperties) ?? {}));
   const security = securityOf(origin, cluster);
 
   return {
@@ -69,7 +69,7 @@ function securityOf(origin: Construct, cluster: CfnCluster): Security | undefine
   const wanted = keyOf(stack.resolve(cluster.securityConfiguration));
   const found = stack.node.findAll().find((one): one is CfnSecurityConfiguration => (
     one instanceof CfnSecurityConfiguration && [one.ref, one.name].some((name) => keyOf(stack.resolve(name)) === wanted)));
-  return found && plain<Security>(origin, `the JSON of ${found.node.path}`, found.securityConfiguration);
+  return found && requirePlain<Security>(origin, `the JSON of ${found.node.path}`, found.securityConfiguration);
 }
 
 /** The cluster gets a copy of its security configuration, since other clusters may share the original. */

@@ -1,8 +1,9 @@
 import { Token } from 'aws-cdk-lib';
 import type { CfnApplication } from 'aws-cdk-lib/aws-emrserverless';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
-import { isTrue, plain } from './platform';
+import { requirePlain } from './platform';
 import type { Platform, SparkRequest } from './platform';
+import { isTrue } from '../../model/text';
 import { fail, warn } from '../../synthesis/problems';
 
 const SPARK_DEFAULTS = 'spark-defaults';
@@ -14,9 +15,10 @@ export function emrServerless(request: SparkRequest, application: CfnApplication
     fail(origin, `${path} is a ${application.type} application, and on EMR Serverless only Spark works with Lake Formation. Set its type to Spark.`);
   }
   if (roles.length === 0) fail(origin, `no runtime role of ${path} is given. List the roles that its jobs run as.`);
-  const all = plain<CfnApplication.ConfigurationObjectProperty[]>(origin, 'runtimeConfiguration', application.runtimeConfiguration) ?? [];
+  const all = requirePlain<CfnApplication.ConfigurationObjectProperty[]>(origin, 'runtimeConfiguration', application.runtimeConfiguration) ?? [];
   const defaults = all.filter(({ classification }) => classification === SPARK_DEFAULTS);
-  const given = new Map(defaults.flatMap((one) => Object.entries(plain<Record<string, string>>(origin, SPARK_DEFAULTS, one.properties) ?? {})));
+  const given = new Map(defaults.flatMap((one) => (
+    Object.entries(requirePlain<Record<string, string>>(origin, SPARK_DEFAULTS, one.properties) ?? {}))));
 
   return {
     name: 'EMR Serverless',

@@ -1,10 +1,12 @@
-import { CfnResource, Reference, Token, Tokenization } from 'aws-cdk-lib';
+import { Reference, Token, Tokenization } from 'aws-cdk-lib';
 import type { CfnJob, IJobRef } from 'aws-cdk-lib/aws-glue';
 import { Role } from 'aws-cdk-lib/aws-iam';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
-import { isTrue, plain } from './platform';
+import { requirePlain } from './platform';
 import type { Platform, SparkProperties, SparkRequest } from './platform';
 import { withItems } from './spark-properties';
+import { isTrue } from '../../model/text';
+import { l1Of } from '../../synthesis/environment';
 import { fail } from '../../synthesis/problems';
 import { TableFormat } from '../table-format';
 
@@ -17,7 +19,7 @@ type Arguments = Record<string, unknown>;
 
 export function glueJob(request: SparkRequest, job: IJobRef, givenRole?: IRole): Platform {
   const { origin, lane, format } = request;
-  const resource = (CfnResource.isCfnResource(job) ? job : job.node.defaultChild) as CfnJob | undefined;
+  const resource = l1Of<CfnJob>(job);
   if (!resource) fail(origin, `${job.node.path} is imported, so its arguments cannot be set. Give the job where it is declared.`);
   const command = (resource.command as CfnJob.JobCommandProperty).name;
   if (command !== undefined && command !== 'glueetl' && !Token.isUnresolved(command)) {
@@ -25,8 +27,8 @@ export function glueJob(request: SparkRequest, job: IJobRef, givenRole?: IRole):
   }
   const role = givenRole ?? roleOf((job as { role?: unknown }).role)
     ?? fail(origin, `the role of ${resource.node.path} is not an iam.Role of this app. Give it: SparkCompute.glueJob(job, role).`);
-  const defaults = { ...plain<Arguments>(origin, 'defaultArguments', resource.defaultArguments) };
-  const fixed = { ...plain<Arguments>(origin, 'nonOverridableArguments', resource.nonOverridableArguments) };
+  const defaults = { ...requirePlain<Arguments>(origin, 'defaultArguments', resource.defaultArguments) };
+  const fixed = { ...requirePlain<Arguments>(origin, 'nonOverridableArguments', resource.nonOverridableArguments) };
   // An argument is changed where it takes effect.
   const holderOf = (name: string): Arguments => (name in fixed ? fixed : defaults);
   const get = (name: string): string | undefined => textOf(holderOf(name)[name]);

@@ -2,7 +2,7 @@ import { Stack } from 'aws-cdk-lib';
 import { ArnPrincipal, Policy, PolicyStatement, Role } from 'aws-cdk-lib/aws-iam';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
-import { isFiltered, listTables, principalOf, reachOf } from './reach';
+import { grantedAccessOf, isFiltered, listTables, principalOf } from './reach';
 import { checkSwitch } from './switches';
 import { groupBy, keyOf, sortedBy } from '../../model/collections';
 import { error } from '../../model/problem';
@@ -85,7 +85,7 @@ function* checkOthers(origin: Construct, account: Account, { engine, roles }: Ha
     const own = keyOf({ AWS: isServed && role.stack.resolve(engine.roleArn) });
     // A service, such as EKS, sets only tags of its own.
     const others = taggersOf(role).filter((principal) => keyOf(principal) !== own && keyOf(Object.keys(principal)) !== keyOf(['Service']));
-    const filtered = others.length > 0 ? reachOf(account, principalOf(account, role, origin)).filter(isFiltered) : [];
+    const filtered = others.length > 0 ? grantedAccessOf(account, principalOf(account, role, origin)).filter(isFiltered) : [];
     for (const principal of isServed || filtered.length > 0 ? others : []) {
       yield error('othersTagSessions', `${role.node.path} lets ${JSON.stringify(principal)} tag its sessions, who could then pose as the engine `
         + `and read ${isServed ? 'its tables' : listTables(filtered)} unfiltered. Take sts:TagSession out of that trust statement, `

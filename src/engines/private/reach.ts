@@ -11,6 +11,7 @@ import { granteeOf } from '../../lake/private/grantee';
 import { getOrCreate } from '../../model/collections';
 import { describeTarget } from '../../model/describe';
 import { shortList } from '../../model/near-miss';
+import { S3_URL_PREFIX } from '../../model/s3';
 import { databaseOf, tableOf } from '../../model/targets';
 import type { Account } from '../../synthesis/account';
 import type { GlueTable } from '../../synthesis/glue-index';
@@ -25,7 +26,7 @@ export function principalOf(account: Account, grantee: IGrantable, origin: ICons
 }
 
 /** The tables on which the grants are sure to give the principal something. */
-export function reachOf(account: Account, principal: string): Access[] {
+export function grantedAccessOf(account: Account, principal: string): Access[] {
   return getOrCreate(evaluators, account, () => evaluatorOf(account)).accessOf(principal)
     .filter(({ decidedBy, unknown, via }) => decidedBy === 'grants' && unknown.length === 0 && via.some(({ kind }) => kind === 'grant'));
 }
@@ -40,14 +41,14 @@ export function listTables(accesses: readonly Access[]): string {
 }
 
 /** An S3 URL or ARN in one spelling, also when the bucket's name is not known before deploy. */
-export function s3PathOf(account: Account, urlOrArn: string): string {
+export function spellS3Arn(account: Account, urlOrArn: string): string {
   const prefix = account.spell(`arn:${Aws.PARTITION}:s3:::`);
-  return account.spell(urlOrArn).replace(/^s3[an]?:\/\//, () => prefix).replace(/^\$\{([^}]*)\.Arn\}/, (_, bucket) => `${prefix}\${${bucket}.Ref}`);
+  return account.spell(urlOrArn).replace(S3_URL_PREFIX, () => prefix).replace(/^\$\{([^}]*)\.Arn\}/, (_, bucket) => `${prefix}\${${bucket}.Ref}`);
 }
 
 function evaluatorOf(account: Account): Evaluator {
   const statements = account.entries.map(({ statement }) => (
-    { statement: statement.kind === 'location' ? { ...statement, arn: s3PathOf(account, statement.arn) } : statement, origin: ORIGIN }));
+    { statement: statement.kind === 'location' ? { ...statement, arn: spellS3Arn(account, statement.arn) } : statement, origin: ORIGIN }));
   const tables = account.glue.tables.filter(({ isLink }) => !isLink).map((table) => toTable(account, table));
   const region = account.spell(account.lake.stack.region);
   return evaluate({ lakes: [{ account: account.id, region, complete: false, statements, databases: [], tables, identities: [] }], unknown: [] });
@@ -60,7 +61,7 @@ function toTable(account: Account, table: GlueTable): Table {
     ...table.target,
     origin: ORIGIN,
     view: table.view,
-    location: location && s3PathOf(account, location),
+    location: location && spellS3Arn(account, location),
     get schema(): Table['schema'] {
       return table.schema;
     },

@@ -3,7 +3,7 @@ import type { IConstruct } from 'constructs';
 import { grantDefaultDatabase, toStartSession } from './default-database';
 import { FINE_GRAINED } from './glue-job';
 import type { Platform, SparkRequest } from './platform';
-import { listTables, principalOf, reachOf, s3PathOf } from './reach';
+import { grantedAccessOf, listTables, principalOf, spellS3Arn } from './reach';
 import { checkRelease, firstWithAllWrites, vendsForAllWrites } from './releases';
 import { sparkProperties } from './spark-properties';
 import { checkSwitch } from './switches';
@@ -68,7 +68,7 @@ function* checkLane(request: SparkRequest, platform: Platform, account: Account)
 }
 
 function* checkWrites({ lane, format }: SparkRequest, platform: Platform, account: Account, principal: string): Iterable<Problem> {
-  const written = reachOf(account, principal).filter(({ permissions }) => permissions.includes('INSERT'));
+  const written = grantedAccessOf(account, principal).filter(({ permissions }) => permissions.includes('INSERT'));
   if (written.length === 0) return;
   const message = (what: string): string => `${principal} may write ${listTables(written)}, but before ${platform.name} `
     + `${firstWithAllWrites(platform)} ${what} use the role's own S3 access and not its grants. Raise the release`;
@@ -78,13 +78,13 @@ function* checkWrites({ lane, format }: SparkRequest, platform: Platform, accoun
 
 function* checkServiceLinkedRole({ lane, warehouse }: SparkRequest, platform: Platform, account: Account, principal: string): Iterable<Problem> {
   const paths = account.entriesOf('location').filter(({ statement }) => statement.flags.includes('serviceLinkedRole'))
-    .map(({ statement, declaration }) => ({ path: s3PathOf(account, statement.arn), name: declaration.origin.node.path }));
+    .map(({ statement, declaration }) => ({ path: spellS3Arn(account, statement.arn), name: declaration.origin.node.path }));
   if (paths.length === 0) return;
-  const tables = reachOf(account, principal).map(({ table }) => table).filter(({ catalog, view }) => !isNestedCatalog(catalog) && !view);
+  const tables = grantedAccessOf(account, principal).map(({ table }) => table).filter(({ catalog, view }) => !isNestedCatalog(catalog) && !view);
   const granted = account.entriesOf('grant')
     .flatMap(({ statement: { principal: to, target } }) => (to === principal && target.kind === 'location' ? target.arn : []));
   const used = [...tables.flatMap(({ location }) => location ?? []), ...granted, ...warehouse ? [warehouse] : []]
-    .map((path) => s3PathOf(account, path));
+    .map((path) => spellS3Arn(account, path));
 
   for (const { path, name } of paths) {
     const text = `${name} is registered with the service-linked role`;

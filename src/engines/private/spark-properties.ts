@@ -1,7 +1,7 @@
 import { Stack } from 'aws-cdk-lib';
-import { isTrue } from './platform';
 import type { Platform, SparkProperties, SparkRequest } from './platform';
 import { isAtLeast, vendsForAllWrites } from './releases';
+import { isTrue } from '../../model/text';
 import { known } from '../../synthesis/environment';
 import { fail, warn } from '../../synthesis/problems';
 import { TableFormat } from '../table-format';

@@ -1,7 +1,7 @@
 import { error } from '../../model/problem';
 import type { Problem } from '../../model/problem';
 import type { SettingsSwitch } from '../../model/statements';
-import type { Lake } from '../../synthesis/declaration';
+import type { DeclaredLake } from '../../synthesis/declaration';
 
 const SWITCHES: Record<SettingsSwitch, { property: string; effect: string }> = {
   fullTableExternalDataAccess: {
@@ -15,7 +15,7 @@ const SWITCHES: Record<SettingsSwitch, { property: string; effect: string }> = {
 };
 
 /** A setting that widens access for the whole account is never turned on for the construct that needs it. */
-export function* checkSwitch(lake: Lake, name: SettingsSwitch): Iterable<Problem> {
+export function* checkSwitch(lake: DeclaredLake, name: SettingsSwitch): Iterable<Problem> {
   if (lake.switches.includes(name)) return;
   const { property, effect } = SWITCHES[name];
   const where = lake.writesSettings ? '' : 'Turn it on where the settings are written, and say so here: ';

@@ -1,6 +1,6 @@
 import { Stack } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
-import { isFiltered, listTables, reachOf } from './reach';
+import { grantedAccessOf, isFiltered, listTables } from './reach';
 import { checkSwitch } from './switches';
 import type { Access } from '../../analysis/evaluate/types';
 import type { LakeResource } from '../../lake/lake-resource';
@@ -29,7 +29,7 @@ export function wholeTableParts(origin: IConstruct, data: LakeResource, writes: 
 }
 
 export function* checkWholeTables(origin: IConstruct, account: Account, principal: string): Iterable<Problem> {
-  const reach = reachOf(account, principal);
+  const reach = grantedAccessOf(account, principal);
   const filtered = reach.filter(isFiltered);
   if (filtered.length > 0) {
     yield error('onlyFilteredAccess', `${principal} is granted only some columns or rows of ${listTables(filtered)}, `

@@ -8,6 +8,7 @@ import type { Problem } from '../../model/problem';
 import { checkAgainstCatalog } from '../../model/rules';
 import type { KnownCatalog } from '../../model/rules';
 import type { Column } from '../../model/schema';
+import { targetOf } from '../../model/statements';
 import { tableOf, targetKey } from '../../model/targets';
 import type { Account } from '../../synthesis/account';
 import { fail } from '../../synthesis/problems';
@@ -59,7 +60,7 @@ export function* checkAgainstSchemas(account: Account, tables: ReadonlyMap<LakeT
     },
   };
   for (const { statement, declaration } of account.entries) {
-    const on = statement.kind === 'filter' ? statement : 'target' in statement ? statement.target : undefined;
+    const on = targetOf(statement);
     if (!on || !('table' in on) || !catalog.table(on)) continue;
     for (const problem of checkAgainstCatalog(statement, catalog)) {
       yield { ...problem, message: `in ${declaration.origin.node.path}, ${problem.message}` };

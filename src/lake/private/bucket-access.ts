@@ -1,11 +1,11 @@
-import { Aws, CfnResource, Stack } from 'aws-cdk-lib';
+import { Aws, Stack } from 'aws-cdk-lib';
 import { AccountPrincipal, AnyPrincipal, Effect, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IKey, IKeyRef } from 'aws-cdk-lib/aws-kms';
 import type { CfnBucket, IBucket, IBucketRef } from 'aws-cdk-lib/aws-s3';
 import type { IConstruct } from 'constructs';
 import { policyText } from './iam-actions';
 import { sortedBy } from '../../model/collections';
-import { canReference, mayBeEqual } from '../../synthesis/environment';
+import { canReference, l1Of, mayBeEqual } from '../../synthesis/environment';
 import { Placeholders } from '../../synthesis/placeholders';
 import { fail, warn } from '../../synthesis/problems';
 
@@ -134,7 +134,7 @@ export class BucketAccess {
 
 /** The key in a bucket's own configuration, for an L1 or a bucket under the AWS managed key. */
 function configuredKeyOf(bucket: IConstruct): string | undefined {
-  const resource = (CfnResource.isCfnResource(bucket) ? bucket : bucket.node.defaultChild) as CfnBucket | undefined;
+  const resource = l1Of<CfnBucket>(bucket);
   const rules = (resource?.bucketEncryption as CfnBucket.BucketEncryptionProperty | undefined)?.serverSideEncryptionConfiguration;
   const rule = Array.isArray(rules) ? rules[0] as CfnBucket.ServerSideEncryptionRuleProperty | undefined : undefined;
   const byDefault = rule?.serverSideEncryptionByDefault as CfnBucket.ServerSideEncryptionByDefaultProperty | undefined;

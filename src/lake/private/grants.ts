@@ -31,7 +31,7 @@ export interface GrantRequest {
   readonly before?: IConstruct[];
 }
 
-export const WRITE_PERMISSIONS: readonly string[] = ['ALTER', 'DELETE', 'INSERT'];
+const WRITE_PERMISSIONS: readonly string[] = ['ALTER', 'DELETE', 'INSERT'];
 
 /**
  * What reading a database's tables, a table, columns, a filter or a tag expression takes.

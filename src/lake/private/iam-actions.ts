@@ -1,4 +1,5 @@
 import { Aws } from 'aws-cdk-lib';
+import { actionsOf } from '../../model/iam';
 import { accountOfCatalog, isNestedCatalog } from '../../model/targets';
 import type { Allowance } from '../../synthesis/declaration';
 
@@ -11,7 +12,7 @@ export interface GlueScope {
   readonly table?: string;
 }
 
-const glue = (...names: string[]): string[] => names.map((name) => `glue:${name}`);
+const glue = (...names: string[]): string[] => actionsOf('glue', ...names);
 
 const READ = glue('BatchGetPartition', 'GetDatabase', 'GetDatabases', 'GetPartition', 'GetPartitions', 'GetTable', 'GetTables', 'SearchTables');
 const WRITE = glue('BatchCreatePartition', 'BatchDeletePartition', 'BatchUpdatePartition', 'CreatePartition', 'DeletePartition', 'UpdatePartition', 'UpdateTable');
@@ -19,7 +20,7 @@ const WRITE = glue('BatchCreatePartition', 'BatchDeletePartition', 'BatchUpdateP
 const DATA_ACCESS: Allowance = { actions: ['lakeformation:GetDataAccess'], resources: ['*'] };
 
 export const FILTERED_READS: Allowance = {
-  actions: ['GetQueryState', 'GetWorkUnitResults', 'GetWorkUnits', 'StartQueryPlanning'].map((name) => `lakeformation:${name}`),
+  actions: actionsOf('lakeformation', 'GetQueryState', 'GetWorkUnitResults', 'GetWorkUnits', 'StartQueryPlanning'),
   resources: ['*'],
 };
 

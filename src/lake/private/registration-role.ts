@@ -3,21 +3,16 @@ import type { Stack } from 'aws-cdk-lib';
 import { CfnRole, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IRole, PolicyDocument } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
+import { LAKE_FORMATION_SERVICE } from '../../model/iam';
 import { error } from '../../model/problem';
 import type { Problem } from '../../model/problem';
 import { iamNameFor } from '../../synthesis/environment';
-
-const LAKE_FORMATION = 'lakeformation.amazonaws.com';
-
-export function serviceLinkedRoleArn(stack: Stack): string {
-  return `arn:${Aws.PARTITION}:iam::${stack.account}:role/aws-service-role/${LAKE_FORMATION}/AWSServiceRoleForLakeFormationDataAccess`;
-}
 
 /** The Lake Formation of one account and Region, and of no other. */
 class OwnLakeFormation extends ServicePrincipal {
   public constructor({ account, region }: Stack) {
     const sourceArn = `arn:${Aws.PARTITION}:lakeformation:${region}:${account}:*`;
-    super(LAKE_FORMATION, { conditions: { StringEquals: { 'aws:SourceAccount': account }, ArnLike: { 'aws:SourceArn': sourceArn } } });
+    super(LAKE_FORMATION_SERVICE, { conditions: { StringEquals: { 'aws:SourceAccount': account }, ArnLike: { 'aws:SourceArn': sourceArn } } });
   }
 
   public addToAssumeRolePolicy(document: PolicyDocument): void {
@@ -37,6 +32,6 @@ export function createRegistrationRole(scope: Construct, stack: Stack, subject: 
 export function* checkTrust(role: IRole): Iterable<Problem> {
   const resource = role.node.defaultChild;
   if (resource instanceof CfnRole && !JSON.stringify(role.stack.resolve(resource.assumeRolePolicyDocument)).includes('lakeformation')) {
-    yield error('registrationTrust', `Lake Formation cannot assume ${role.node.path}. Let it be assumed by the service ${LAKE_FORMATION}, or leave the role out.`);
+    yield error('registrationTrust', `Lake Formation cannot assume ${role.node.path}. Let it be assumed by the service ${LAKE_FORMATION_SERVICE}, or leave the role out.`);
   }
 }

@@ -3,14 +3,15 @@ import { PolicyDocument, PolicyStatement, Role } from 'aws-cdk-lib/aws-iam';
 import type { CfnRole, IPrincipal } from 'aws-cdk-lib/aws-iam';
 import type { Construct, IConstruct } from 'constructs';
 import { Permission } from '../../lake/permission';
+import { actionsOf, roleArn } from '../../model/iam';
 import { error, warning } from '../../model/problem';
 import type { Problem } from '../../model/problem';
-import { sharing } from '../../model/provider-policy';
+import { sharingPolicy } from '../../model/provider-policy';
 import type { ProviderPolicyStatement } from '../../model/provider-policy';
-import { adminRoleName, assignedKeys, AUTOMATION_METADATA, LEDGER_TAG, roleArn } from '../../model/tagging-rules';
+import { adminRoleName, assignedKeys, AUTOMATION_METADATA, LEDGER_TAG } from '../../model/tagging-rules';
 import type { AutomationConfig } from '../../model/tagging-rules';
 import { acknowledgeWildcards } from '../../synthesis/acknowledge';
-import type { Declaration, Lake } from '../../synthesis/declaration';
+import type { Declaration, DeclaredLake } from '../../synthesis/declaration';
 import { atSynthesis } from '../../synthesis/declare';
 import { environmentOf, governanceScope } from '../../synthesis/environment';
 import { rivalFor } from '../../synthesis/only-one';
@@ -67,11 +68,11 @@ function requireOnlyOne(scope: Construct): void {
   }
 }
 
-function settingsAreElsewhere({ writesSettings, imported }: Lake): boolean {
+function settingsAreElsewhere({ writesSettings, imported }: DeclaredLake): boolean {
   return !writesSettings && !imported;
 }
 
-function checkLake(lake: Lake): Problem[] {
+function checkLake(lake: DeclaredLake): Problem[] {
   const { path } = lake.construct.node;
   if (lake.native) {
     return [error('automationNeedsLedger', `the automation needs a ledger, and ${path} is native and has none. Use Deployment.MANAGED.`)];
@@ -83,7 +84,7 @@ function checkLake(lake: Lake): Problem[] {
 function adminPolicy({ region, account }: Stack, { tagging, granting }: AutomationConfig, ledgerName: string): ProviderPolicyStatement[] {
   const partition = Aws.PARTITION;
   const actions = (service: string, ...names: (string[] | undefined)[]): string[] =>
-    names.flatMap((group = []) => group.map((name) => `${service}:${name}`));
+    names.flatMap((group = []) => actionsOf(service, ...group));
   return [
     {
       actions: actions('dynamodb', ['BatchWriteItem', 'DeleteItem', 'PutItem', 'Query']),
@@ -117,6 +118,6 @@ function adminPolicy({ region, account }: Stack, { tagging, granting }: Automati
       why: 'It looks up the roles that saved expressions name, whatever their paths.',
     },
     // Also while no rule names a consumer: what an earlier rule shared has to be taken back.
-    ...granting ? sharing({ partition, region, account }) : [],
+    ...granting ? sharingPolicy({ partition, region, account }) : [],
   ];
 }

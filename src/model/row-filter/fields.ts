@@ -48,7 +48,7 @@ export function findField(names: readonly string[], schema: TableSchema | undefi
 }
 
 /** The fields of `struct<a:int,b:struct<c:string>>`. */
-function structFields(type: string): Column[] {
+export function structFields(type: string): Column[] {
   const body = type.slice(type.indexOf('<') + 1, type.lastIndexOf('>'));
   const declarations = [''];
   let depth = 0;

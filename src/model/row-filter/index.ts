@@ -1,4 +1,5 @@
 export { checkRowFilter } from './check';
 export { checkFilterColumns, fieldPath } from './columns';
+export { baseType, structFields } from './fields';
 export { implies } from './implies';
 export { isAllRows, parseRowFilter } from './parser';

@@ -1,6 +1,6 @@
 import { LIKELY_RESERVED_WORDS, RESERVED_WORDS } from './keywords';
 import { pointAt, SyntaxFault } from './syntax';
-import type { ColumnPath, Comparison, Constant, RowCondition, Span, Test } from './syntax';
+import type { ColumnPath, Constant, Operator, RowCondition, Span, Test } from './syntax';
 import { tokenize } from './tokens';
 import type { Token } from './tokens';
 import { fold } from '../names';
@@ -10,7 +10,7 @@ import type { Problem } from '../problem';
 /** How deep parentheses and NOT may nest. */
 const MOST_NESTING = 100;
 
-const MIRRORED = new Map<string, Comparison>([['=', '='], ['<>', '<>'], ['<', '>'], ['<=', '>='], ['>', '<'], ['>=', '<=']]);
+const MIRRORED = new Map<string, Operator>([['=', '='], ['<>', '<>'], ['<', '>'], ['<=', '>='], ['>', '<'], ['>=', '<=']]);
 const CLOCK_WORDS = /^(?:current_(?:date|time|timestamp|user)|interval)$/i;
 
 export interface ParsedRowFilter {
@@ -128,9 +128,9 @@ class Parser {
     return { kind: 'test', column, operator: '=', constants };
   }
 
-  private comparison(): Comparison | undefined {
+  private comparison(): Operator | undefined {
     if (this.takes('!=')) return '<>';
-    return this.next.type === 'symbol' && MIRRORED.has(this.next.value) ? this.take().value as Comparison : undefined;
+    return this.next.type === 'symbol' && MIRRORED.has(this.next.value) ? this.take().value as Operator : undefined;
   }
 
   private column(): ColumnPath {

@@ -1,4 +1,4 @@
-import type { Comparison, Constant, Test } from './syntax';
+import type { Constant, Operator, Test } from './syntax';
 import { hasPlaceholder } from '../names';
 
 /** A value that a column may hold. */
@@ -36,7 +36,7 @@ export function sampleColumn(tests: readonly Test[]): Samples | undefined {
       const outcomes = operands.map((operand) => {
         const constant = values.get(operand);
         if (constant === undefined) return undefined;
-        if (operator !== 'LIKE') return COMPARISONS[operator as Comparison](compare(value!, constant));
+        if (operator !== 'LIKE') return COMPARISONS[operator as Operator](compare(value!, constant));
         const pattern = constant as string;
         // Engines disagree on whether a backslash escapes.
         return pattern.includes('\\') || (between && !asItself && !isPrefixPattern(pattern)) ? undefined : isLike(value as string, pattern);
@@ -46,7 +46,7 @@ export function sampleColumn(tests: readonly Test[]): Samples | undefined {
   };
 }
 
-const COMPARISONS: Record<Comparison, (order: number) => boolean> = {
+const COMPARISONS: Record<Operator, (order: number) => boolean> = {
   '=': (order) => order === 0,
   '<>': (order) => order !== 0,
   '<': (order) => order < 0,

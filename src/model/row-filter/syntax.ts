@@ -18,13 +18,13 @@ export interface Constant extends Span {
   readonly value: string;
 }
 
-export type Comparison = '=' | '<>' | '<' | '<=' | '>' | '>=';
+export type Operator = '=' | '<>' | '<' | '<=' | '>' | '>=';
 
 /** A test of one column. BETWEEN is held as two tests, and IN as `=` with several constants, of which any may match. */
 export interface Test {
   readonly kind: 'test';
   readonly column: ColumnPath;
-  readonly operator: Comparison | 'LIKE' | 'IS NULL';
+  readonly operator: Operator | 'LIKE' | 'IS NULL';
   readonly constants: readonly Constant[];
 }
 
@@ -35,7 +35,7 @@ export type RowCondition =
   | { readonly kind: 'literal'; readonly value: boolean }
   | { readonly kind: 'placeholder'; readonly text: string };
 
-export function leavesOf(condition: RowCondition): RowCondition[] {
+function leavesOf(condition: RowCondition): RowCondition[] {
   if (condition.kind === 'not') return leavesOf(condition.operand);
   return 'operands' in condition ? condition.operands.flatMap(leavesOf) : [condition];
 }

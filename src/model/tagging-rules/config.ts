@@ -84,7 +84,3 @@ export function centralRoleName(region: string): string {
 export function adminRoleName(region: string): string {
   return `LakeGovernanceMeshAdmin-${region}`;
 }
-
-export function roleArn(partition: string, account: string, name: string): string {
-  return `arn:${partition}:iam::${account}:role/${name}`;
-}

@@ -1,7 +1,7 @@
-import { roleArn } from './config';
 import type { AutomationConfig, RoleRule } from './config';
 import { fillPattern } from './pattern';
 import { keysBelowDatabases } from './tagging';
+import { roleArn } from '../iam';
 import { normalize } from '../merge';
 import type { GrantStatement } from '../statements';
 import { ANY_VALUE } from '../targets';

@@ -1,6 +1,8 @@
 import { GetRoleCommand } from '@aws-sdk/client-iam';
 import { AssumeRoleCommand } from '@aws-sdk/client-sts';
-import { adminRoleName, LEDGER_TAG, roleArn } from '../../model/tagging-rules';
+import { roleArn } from '../../model/iam';
+import { isAccountId } from '../../model/principals';
+import { adminRoleName, LEDGER_TAG } from '../../model/tagging-rules';
 import type { AutomationConfig, AutomationName } from '../../model/tagging-rules';
 import { Aws } from '../service/aws';
 import type { AwsOptions, ClientConfig } from '../service/aws';
@@ -56,7 +58,7 @@ export class Accounts {
   }
 
   serves(account: string): boolean {
-    return this.listed.includes(account) || (this.config.producers?.organization !== undefined && /^\d{12}$/.test(account));
+    return this.listed.includes(account) || (this.config.producers?.organization !== undefined && isAccountId(account));
   }
 
   async connect(account: string): Promise<Connection> {

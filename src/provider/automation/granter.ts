@@ -4,6 +4,7 @@ import type { Visit } from './visit';
 import { getOrCreate, groupBy } from '../../model/collections';
 import { describeStatement } from '../../model/describe';
 import { statementKey } from '../../model/merge';
+import { lastSegment } from '../../model/names';
 import { isExternal } from '../../model/principals';
 import type { GrantStatement, Statement } from '../../model/statements';
 import { grantsForExpression } from '../../model/tagging-rules';
@@ -69,7 +70,7 @@ export class Granter {
   private async findRole(arn: string): Promise<string | undefined> {
     const { aws, account } = this.visit.session;
     if (isExternal(arn, account)) return arn;
-    return (await unless(aws.iam.send(new GetRoleCommand({ RoleName: arn.slice(arn.lastIndexOf('/') + 1) })), NOT_FOUND))?.Role?.Arn;
+    return (await unless(aws.iam.send(new GetRoleCommand({ RoleName: lastSegment(arn) })), NOT_FOUND))?.Role?.Arn;
   }
 
   private async change(books: Books, subjects: readonly Statement[], wanted: ReadonlyMap<string, Statement>): Promise<void> {

@@ -3,7 +3,7 @@ import { getTableFacts, listDatabaseNames, listTableBuckets, listTableFacts } fr
 import type { TableFacts } from './catalog';
 import type { Hint } from './hints';
 import type { Visit } from './visit';
-import { chunks, groupBy, keyOf, sortedBy, sortedSet } from '../../model/collections';
+import { chunks, distinctBy, groupBy, keyOf, sortedBy, sortedSet } from '../../model/collections';
 import { describeTarget } from '../../model/describe';
 import type { AssignmentStatement } from '../../model/statements';
 import { isExcluded, tagsForDatabase, tagsForTable } from '../../model/tagging-rules';
@@ -165,7 +165,7 @@ export class Tagger {
     const left = new Set(undecided.map(({ target }) => targetKey(target)));
     const wanted = new Map(assignments.map((atom) => [atomKey(atom), atom]));
     const all = [...withheld, ...held.filter((atom) => !left.has(targetKey(atom.target))), ...assignments];
-    const subjects = [...new Map(all.map((atom) => [atomKey(atom), atom])).values()];
+    const subjects = distinctBy(all, atomKey);
     const actual = await this.visit.observe(subjects);
     const decided = subjects.map((subject, i) => books.decide(subject, wanted.get(atomKey(subject)), actual[i]));
     // A value of our own would have been changed.

@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { dataAccess, getTable, ownersCopy } from './records';
-import { RecordSplitter } from '../../../src/analysis/audit/json-values';
 import { readAccessLog } from '../../../src/analysis/audit/read';
+import { RecordSplitter } from '../../../src/analysis/audit/record-splitter';
 import { fileWith, folderWith } from '../../cli/lakegov';
 import { OWNER, RECIPIENT, role } from '../../support/estates/build';
 

@@ -7,7 +7,7 @@ import { importEstate } from '../../../src/analysis/import';
 import type { Imported } from '../../../src/analysis/import';
 import { loadSources, readEstate } from '../../../src/analysis/read';
 import type { SourcedEstate } from '../../../src/analysis/read';
-import { emptyLake } from '../../../src/analysis/snapshot/format';
+import { emptySnapshot } from '../../../src/analysis/snapshot/format';
 import { keyOf } from '../../../src/model/collections';
 import { mergeStatements } from '../../../src/model/merge';
 import { IAM_ALLOWED_PRINCIPALS } from '../../../src/model/principals';
@@ -22,7 +22,7 @@ export function snapshotOf({ lakes }: Estate): SourcedEstate {
     kind: 'recorded',
     file: 'snapshot.json',
     read: () => lakes.map(({ account, region, statements, databases, tables, identities }) => ({
-      ...emptyLake(account, region),
+      ...emptySnapshot(account, region),
       file: 'snapshot.json',
       statements: statements.map(({ statement }) => statement),
       databases,

@@ -1,5 +1,5 @@
 import type { Estate } from '../../../src/analysis/estate';
-import { emptyLake } from '../../../src/analysis/snapshot/format';
+import { emptySnapshot } from '../../../src/analysis/snapshot/format';
 import type { Claim, LiveLake, SnapshotTable } from '../../../src/analysis/snapshot/format';
 import { normalize } from '../../../src/model/merge';
 import type { Statement } from '../../../src/model/statements';
@@ -23,7 +23,7 @@ export function liveTable(name: string, rest: Partial<SnapshotTable> = {}): Snap
 export function liveLake(statements: Statements, rest: Partial<LiveLake> = {}): LiveLake {
   const principals = new Set(JSON.stringify(statements).match(/arn:aws:iam::\d+:role\/[^"]+/g));
   return {
-    ...emptyLake(OWNER, REGION),
+    ...emptySnapshot(OWNER, REGION),
     file: 'snapshot.json',
     takenAt: '2026-05-01T00:00:00.000Z',
     statements: normalized(statements),

@@ -1,4 +1,4 @@
-import { emptyLake, formatSnapshot } from '../../../src/analysis/snapshot/format';
+import { emptySnapshot, formatSnapshot } from '../../../src/analysis/snapshot/format';
 import { PROPERTIES_VERSION, RESOURCE_TYPE } from '../../../src/model/properties';
 import { assign, grant, on, REGION, role } from '../../support/estates/build';
 import { ACCOUNT, arnOf, glueTable, iamRole, principalPermissions, tagAssociation } from '../../support/l1';
@@ -83,7 +83,7 @@ test('a source of both sides supplies the grants that the edited template lacks'
 
 test('templates lie over the snapshot that they are compared with', async () => {
   const statements = [...assign('sales.orders.email', { level: 'pii' }), grant(role('console'), on.tags({ level: 'internal' }))];
-  const snapshot = fileWith('prod.snapshot.json', formatSnapshot([{ ...emptyLake(ACCOUNT, REGION), takenAt: '2026-01-01T00:00:00Z', statements }]));
+  const snapshot = fileWith('prod.snapshot.json', formatSnapshot([{ ...emptySnapshot(ACCOUNT, REGION), takenAt: '2026-01-01T00:00:00Z', statements }]));
   const { changes } = JSON.parse((await lakegov('diff', snapshot, fileWith('lake.json', { Resources: data }), '--format', 'json')).stdout);
   expect(changes).toMatchObject([{ effect: 'gain', principal: role('console'), table: 'orders', columns: ['id', '*'] }]);
 });

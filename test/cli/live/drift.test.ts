@@ -9,7 +9,7 @@ import { signIn } from './signed-in';
 import * as lf from '../../../src';
 import { formatSnapshot } from '../../../src/analysis/snapshot/format';
 import { lookUpAccess, takeSnapshots } from '../../../src/cli/live/aws';
-import { shellCommand } from '../../../src/cli/live/fix-commands';
+import { shellCommand } from '../../../src/cli/output/fix-commands';
 import { toApiResource } from '../../../src/model/api-resource';
 import { IAM_ALLOWED_PRINCIPALS } from '../../../src/model/principals';
 import { liveLake } from '../../analysis/snapshot/lakes';

@@ -1,5 +1,5 @@
 import type { Estate, Lake } from '../../../src/analysis/estate';
-import { emptyLake, formatSnapshot } from '../../../src/analysis/snapshot/format';
+import { emptySnapshot, formatSnapshot } from '../../../src/analysis/snapshot/format';
 import type { Gap } from '../../../src/analysis/snapshot/format';
 import type { Content } from '../../../src/cli/report/content';
 import { Report } from '../../../src/cli/report/report';
@@ -27,7 +27,7 @@ export const salesLakes = (...more: Part[]) => [
 export function snapshotOf(lakes: Lake[], gaps: Gap[] = []) {
   const plain = <T>(defined: readonly T[]) => defined.map((one) => ({ ...one, origin: undefined }));
   return formatSnapshot(lakes.map(({ account, region, statements, databases, tables }) => ({
-    ...emptyLake(account, region),
+    ...emptySnapshot(account, region),
     takenAt: '2026-05-02T08:00:00Z',
     gaps: account === OWNER ? gaps : [],
     statements: statements.map(({ statement }) => statement),

@@ -12,10 +12,10 @@ import type { Target } from '../../../src/model/targets';
 export const DATABASES = ['sales', 'hr'];
 export const TABLES = ['sales.orders', 'sales.refunds', 'hr.staff'];
 export const COLUMNS = ['id:int', 'country', 'email'];
-export const PARTITION_KEY = 'year:int';
+const PARTITION_KEY = 'year:int';
 export const TAGS = { domain: ['retail', 'people'], sensitivity: ['open', 'internal', 'pii'] };
 export const ROW_FILTERS = ["country = 'US'", "country <> 'US' OR id > 2", 'id BETWEEN 2 AND 3', "email LIKE '%@x' AND NOT id = 1", 'country IS NULL'];
-export const FILTERS = ['first', 'second'];
+const FILTERS = ['first', 'second'];
 
 export const OWNERS_ROLES = ['ana', 'ben', 'steward'].map((name) => role(name));
 export const RECIPIENTS_ROLES = ['cam', 'dev', 'boss'].map((name) => role(name, RECIPIENT));
@@ -39,12 +39,12 @@ const when = <T>(wanted: boolean, items: T[]) => (wanted ? items : []);
 const all = (items: fc.Arbitrary<Part>[]): fc.Arbitrary<Part> => fc.tuple(...items);
 const several = (item: fc.Arbitrary<Part>, maxLength: number): fc.Arbitrary<Part> => fc.array(item, { maxLength, size: 'max' });
 
-export const selections = () => fc.oneof(
+const selections = () => fc.oneof(
   someOf(COLUMN_NAMES).map((include) => ({ include })),
   fc.subarray(COLUMN_NAMES, { maxLength: 2 }).map((exclude) => ({ exclude })),
 );
 
-export const tagConditions = () => someOf(Object.entries(TAGS)).chain((keys) => fc.record(Object.fromEntries(
+const tagConditions = () => someOf(Object.entries(TAGS)).chain((keys) => fc.record(Object.fromEntries(
   keys.map(([key, values]) => [key, fc.oneof({ weight: 5, arbitrary: someOf(values) }, fc.constant(['*']))]))));
 
 function assignments() {

@@ -3,6 +3,7 @@ import type { Lake } from '../../../../analysis/estate';
 import { describeOrigin } from '../../../../analysis/origin';
 import { groupBy } from '../../../../model/collections';
 import { hasPlaceholder } from '../../../../model/names';
+import { s3PathOf } from '../../../../model/s3';
 import { tableLabel } from '../../names';
 import type { Report } from '../../report';
 import { listOf, moment } from '../../words';
@@ -32,7 +33,7 @@ export const limits: View = (report) => {
         title: 'Known to read files directly',
         columns: [
           personColumn(report, (reader) => reader),
-          { title: 'Files in', text: ({ path, conditional }) => path.replace(/^arn:[^:]*:s3:::/, '') + (conditional ? ' (under a condition)' : '') },
+          { title: 'Files in', text: ({ path, conditional }) => s3PathOf(path) + (conditional ? ' (under a condition)' : '') },
         ],
       }),
       listing(estate.unknown, {

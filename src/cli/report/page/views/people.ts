@@ -2,15 +2,16 @@ import { usesListing } from './activity';
 import { NO_DATABASE } from '../../../../analysis/estate';
 import type { Unknown } from '../../../../analysis/estate';
 import type { Access, Who } from '../../../../analysis/evaluate/types';
-import { columnsByRows } from '../../../../analysis/explain/wording';
+import { columnsByRows, describeRows } from '../../../../analysis/explain/wording';
 import { keyOf, sortedBy, sortedSet } from '../../../../model/collections';
 import { parsePrincipal } from '../../../../model/principals';
+import { capitalized } from '../../../../model/text';
 import { tableLabel } from '../../names';
 import { otherRights, Reading } from '../../reading';
 import { isListed } from '../../report';
 import type { Report } from '../../report';
 import { SELF_GRANTS } from '../../why';
-import { capitalized, columnsInWords, count, listOf, rowsInWords } from '../../words';
+import { columnsInWords, count, listOf } from '../../words';
 import { accessCsvButton, answerButton } from '../answers';
 import { box, element } from '../dom';
 import type { Child } from '../dom';
@@ -71,7 +72,7 @@ export const person: View = (report, parameters) => {
 function columnsAndRows({ columns, table }: Access): Child {
   return columnsByRows(columns).map(([rows, some]) => {
     const which = columnsInWords(some, table.columns);
-    return box('div', withNote(which.replace(/^all columns/, capitalized), capitalized(rowsInWords(rows))));
+    return box('div', withNote(which.replace(/^all columns/, capitalized), capitalized(describeRows(rows))));
   });
 }
 

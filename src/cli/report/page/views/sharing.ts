@@ -1,12 +1,13 @@
 import type { GovernedTable } from '../../../../analysis/evaluate/types';
 import { sortedSet } from '../../../../model/collections';
 import { isAccountId, isWholeAccount } from '../../../../model/principals';
+import { capitalized } from '../../../../model/text';
 import { SharedColumns } from '../../compliance';
 import { accountNumber, databaseLabel } from '../../names';
 import { isListed } from '../../report';
 import type { Report } from '../../report';
 import type { Share } from '../../shares';
-import { capitalized, columnsInWords, count, listOf } from '../../words';
+import { columnsInWords, count, listOf } from '../../words';
 import { box, shape } from '../dom';
 import { listing } from '../listing';
 import { address, link, personColumn, tableColumn, tagsColumn } from '../parts';
@@ -62,7 +63,7 @@ function picture(report: Report, shares: readonly Share[]): SVGElement {
   const height = Math.max(owners.length, recipients.length) * (NODE_HEIGHT + GAP);
   const middleOf = (side: readonly string[], id: string): number => TOP + height * (side.indexOf(id) + 0.5) / side.length;
   const [left, right] = [NODE_WIDTH + 1, WIDTH - NODE_WIDTH - 1];
-  const node = (side: readonly string[], x: number) => (id: string): SVGElement => {
+  const node = (side: readonly string[], x: number, id: string): SVGElement => {
     const name = recipientName(report, id);
     const about = isAccountId(id) ? `Account ${accountNumber(id)}` : isWholeAccount(id) ? 'Every account in it' : name;
     const y = middleOf(side, id);
@@ -87,8 +88,7 @@ function picture(report: Report, shares: readonly Share[]): SVGElement {
     shape('text', { class: 'side', x: 1, y: 16 }, 'Owns the data'),
     shape('text', { class: 'side', x: right, y: 16 }, 'Receives it'),
     shares.map(edge),
-    owners.map(node(owners, 1)),
-    recipients.map(node(recipients, right)));
+    owners.map((id) => node(owners, 1, id)), recipients.map((id) => node(recipients, right, id)));
 }
 
 function sharedInWords({ columns, isUnknown }: SharedColumns, table: GovernedTable): string {

@@ -1,13 +1,15 @@
 import { usesListing } from './activity';
 import { ALL_ROWS } from '../../../../analysis/evaluate/rows';
 import type { Access, GovernedTable } from '../../../../analysis/evaluate/types';
+import { describeRows } from '../../../../analysis/explain/wording';
 import { chunks, groupBy, sortedBy, sortedSet } from '../../../../model/collections';
+import { capitalized } from '../../../../model/text';
 import { columnLabel, tableLabel } from '../../names';
 import { alikeColumns, otherRights, Reading, unlistedReaderLines } from '../../reading';
 import { isListed, isOpen, mayBeOpen } from '../../report';
 import type { Report } from '../../report';
 import { SELF_GRANTS } from '../../why';
-import { capitalized, count, listOf, rowsInWords } from '../../words';
+import { count, listOf } from '../../words';
 import { accessCsvButton, answerButton } from '../answers';
 import { box, element } from '../dom';
 import type { Child } from '../dom';
@@ -93,7 +95,7 @@ function readerHeading(report: Report, access: Access): Child {
   const conditions = sortedSet(access.columns.values()).filter((rows) => rows !== ALL_ROWS);
   return [
     withNote(personLink(report, access), [report.names.about(access.principal), rights.length > 0 && ` · may ${listOf(rights)}`]),
-    conditions.map((rows) => box('small.some', capitalized(rowsInWords(rows)))),
+    conditions.map((rows) => box('small.some', capitalized(describeRows(rows)))),
     report.readsDirectly(access) && box('small.danger', 'Can also read the files directly'),
   ];
 }

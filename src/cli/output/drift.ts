@@ -3,10 +3,10 @@ import type { Drift } from '../../analysis/drift/drift';
 import type { Finding, FindingKind } from '../../analysis/drift/finding';
 import { groupBy } from '../../model/collections';
 import type { Format, Io } from '../command';
-import { jsonDocument } from '../output/json';
-import { formatTable } from '../output/table';
-import { markdownText, terminalText } from '../output/text';
-import { unknownSection } from '../output/unknown';
+import { jsonDocument } from './json';
+import { formatTable } from './table';
+import { markdownText, terminalText } from './text';
+import { unknownSection } from './unknown';
 
 const TITLES: Readonly<Record<FindingKind, string>> = {
   offboarded: 'Still held by offboarded principals',
@@ -18,7 +18,7 @@ const TITLES: Readonly<Record<FindingKind, string>> = {
   voided: 'Voided by IAMAllowedPrincipals',
 };
 
-export function* driftOutput(drift: Drift, format: Format, io: Io): Iterable<string> {
+export function* formatDrift(drift: Drift, format: Format, io: Io): Iterable<string> {
   const { findings, elsewhere } = drift;
   const unknown = [...drift.uncompared, ...drift.unknown];
   if (format === 'json') {
@@ -39,8 +39,10 @@ export function* driftOutput(drift: Drift, format: Format, io: Io): Iterable<str
 
 function summaryOf({ findings, elsewhere, uncompared, nothingIsDeclared }: Drift): string {
   const count = findings.length === 1 ? '1 difference' : `${findings.length} differences`;
-  const none = uncompared.length > 0 ? 'No difference in what could be compared.'
-    : nothingIsDeclared ? 'Nothing is declared for these accounts: no template or deployed stack has a Lake Formation statement.' : 'No drift.';
+  const clean = nothingIsDeclared
+    ? 'Nothing is declared for these accounts: no template or deployed stack has a Lake Formation statement.'
+    : 'No drift.';
+  const none = uncompared.length > 0 ? 'No difference in what could be compared.' : clean;
   const verdict = findings.length > 0 ? `${count}.` : none;
   return elsewhere > 0 ? `${verdict} --all lists ${elsewhere} more in what the declarations do not touch.` : verdict;
 }

@@ -8,9 +8,9 @@ import { toApiResource } from '../../model/api-resource';
 import { describeTarget } from '../../model/describe';
 import type { TableRef } from '../../model/targets';
 import type { Format, Io } from '../command';
-import { jsonDocument } from '../output/json';
-import { formatTable } from '../output/table';
-import { unknownSection } from '../output/unknown';
+import { jsonDocument } from './json';
+import { formatTable } from './table';
+import { unknownSection } from './unknown';
 
 export interface Audit {
   readonly log: AccessLog;
@@ -33,7 +33,7 @@ type Heading = (typeof HEADINGS)[number];
 
 const OUTCOMES: Readonly<Record<Outcome, string>> = { vended: 'data', metadata: 'metadata', iamOnly: 'IAM only', denied: 'denied' };
 
-export function* auditOutput(audit: Audit, format: Format, io: Io): Iterable<string> {
+export function* formatAudit(audit: Audit, format: Format, io: Io): Iterable<string> {
   if (format === 'json') return yield* asJson(audit);
   const sections = sectionsOf(audit);
   if (format === 'csv') {

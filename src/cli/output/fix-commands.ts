@@ -1,5 +1,6 @@
+import { unicodeEscape } from './text';
 import type { Finding, Step } from '../../analysis/drift/finding';
-import { toApiColumns, toApiExpression, toApiResource } from '../../model/api-resource';
+import { toApiColumns, toApiExpression, toApiResource, toApiRows } from '../../model/api-resource';
 import { chunks } from '../../model/collections';
 import { LIMITS } from '../../model/limits';
 import type { GrantStatement, LocationStatement, OptInStatement, TagStatement } from '../../model/statements';
@@ -28,7 +29,7 @@ function callsOfStep({ action, statement }: Step): Call[] {
     });
     case 'filter': {
       const id = toApiResource(statement).DataCellsFilter!;
-      const RowFilter = statement.rows === undefined ? { AllRowsWildcard: {} } : { FilterExpression: statement.rows };
+      const RowFilter = toApiRows(statement.rows);
       return call(`${VERBS[action]}DataCellsFilter`, isRemoval ? id : { TableData: { ...id, RowFilter, ...toApiColumns(statement.columns) } });
     }
     case 'expression': return call(`${VERBS[action]}LFTagExpression`, isRemoval
@@ -64,6 +65,6 @@ function locationCall(action: Step['action'], { arn: ResourceArn, role: RoleArn,
 /** A line for a POSIX shell. Its JSON is plain ASCII without single quotes, so that no name can end the quoting or mislead a terminal. */
 export function shellCommand({ operation, input }: Call, region: string): string {
   const name = operation.replace(/(?<=[a-z])(?=[A-Z])|(?<=LF)(?=T)/g, '-').toLowerCase();
-  const json = JSON.stringify(input).replace(/[^ -&(-~]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  const json = JSON.stringify(input).replace(/[^ -&(-~]/g, unicodeEscape);
   return `aws lakeformation ${name}${/^[a-z\d-]+$/.test(region) ? ` --region ${region}` : ''} --cli-input-json '${json}'`;
 }

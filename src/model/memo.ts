@@ -1,4 +1,4 @@
-import { getOrCreate } from '../../model/collections';
+import { getOrCreate } from './collections';
 
 /** Works a value out on first use. */
 export function once<T extends object>(compute: () => T): () => T {

@@ -1,0 +1,31 @@
+export const LAKE_FORMATION_SERVICE = 'lakeformation.amazonaws.com';
+export const SERVICE_LINKED_ROLE = 'AWSServiceRoleForLakeFormationDataAccess';
+
+export function serviceLinkedRoleArn(partition: string, account: string): string {
+  return roleArn(partition, account, `aws-service-role/${LAKE_FORMATION_SERVICE}/${SERVICE_LINKED_ROLE}`);
+}
+
+export function roleArn(partition: string, account: string, name: string): string {
+  return `arn:${partition}:iam::${account}:role/${name}`;
+}
+
+export function actionsOf(service: string, ...names: string[]): string[] {
+  return names.map((name) => `${service}:${name}`);
+}
+
+/** Whether an IAM pattern, with its `*` and `?`, matches. It never backtracks further than the last `*`. */
+export function matchesPattern(pattern: string, text: string): boolean {
+  let [p, t, afterStar, resumeAt] = [0, 0, -1, 0];
+  while (t < text.length) {
+    if (pattern[p] === '*') [afterStar, resumeAt] = [++p, t];
+    else if (pattern[p] === '?' || pattern[p] === text[t]) [p, t] = [p + 1, t + 1];
+    else if (afterStar >= 0) [p, t] = [afterStar, ++resumeAt];
+    else return false;
+  }
+  return /^\**$/.test(pattern.slice(p));
+}
+
+/** IAM ignores the case of actions. */
+export function matchesAction(pattern: string, action: string): boolean {
+  return matchesPattern(pattern.toLowerCase(), action.toLowerCase());
+}
