@@ -28,7 +28,7 @@ export const listOf = <T>(value: OneOrMore<T> | undefined): T[] => (value === un
 
 const patterns = new Map<string, RegExp>();
 
-export function matchesPattern(pattern: string, text: string): boolean {
+function matchesPattern(pattern: string, text: string): boolean {
   if (!pattern.includes('*')) return pattern === text;
   if (!patterns.has(pattern)) patterns.set(pattern, new RegExp(`^${pattern.replace(/[.+?^${}()|[\]\\]/g, '\\$&').replace(/\*/g, '.*')}$`, 's'));
   return patterns.get(pattern)!.test(text);

@@ -78,7 +78,7 @@ export function reaches(context: Context, grant: Grant, on: Resource): boolean {
 }
 
 /** The grants through which the caller has anything on the resource. */
-export function grantsOfCaller(context: Context, on: Resource): Grant[] {
+function grantsOfCaller(context: Context, on: Resource): Grant[] {
   const { lake, caller } = context;
   const { owner } = locate(context, on);
   const wider = on.LFTag ? [tagResource(on.LFTag.CatalogId!, on.LFTag.TagKey!, '*')]
