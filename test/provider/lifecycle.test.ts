@@ -120,6 +120,30 @@ describe('faults', () => {
     expect(grants()).toEqual([]);
   });
 
+  test('throttling that outlasts the retries is not taken for a loan that was never made', async () => {
+    bench.console.put(level);
+    failCalls(bench.aws, 'RevokePermissions', ERRORS.throttlingInDisguise, Infinity);
+    expect(await stack.attempt(assign('sales.orders', { level: 'pii' }))).toMatch(/Could not remove the grant of ASSOCIATE/);
+  });
+
+  test('nor for a listing with no grants, which a rollback would put back', async () => {
+    const byTag = grant(analyst, on.tags({ level: 'pii' }));
+    bench.console.put(level, byTag);
+    const throttling = failCalls(bench.aws, 'ListPermissions', ERRORS.throttlingInDisguise, Infinity);
+    expect(await stack.attempt([byTag])).toMatch(/Could not read/);
+    throttling.remove();
+    await stack.rollBack();
+    expect(grants()).toHaveLength(1);
+  });
+
+  test("a saved expression stays under the console's grant, also if a listing refuses its name", async () => {
+    await stack.deploy(level, { kind: 'expression', name: 'open', expression: [{ key: 'level', values: ['public'] }] });
+    bench.console.put(grant(analyst, on.saved('open')));
+    failCalls(bench.aws, ({ input }) => Boolean(input.Resource?.LFTagPolicy?.ExpressionName), () => invalidInput('Invalid resource'), Infinity);
+    await stack.deploy(level);
+    expect(bench.console.describe('expression', 'grant')).toHaveLength(2);
+  });
+
   test('tag values are added and deleted although the replies are lost', async () => {
     await stack.deploy(level);
     loseReply(bench.aws, (call) => call.operation === 'UpdateLFTag' && !call.error, 2);

@@ -31,6 +31,8 @@ export const NOT_FOUND = /^(EntityNotFound|NoSuchEntity)|Tag key does not exist|
 export const NO_SUCH_COLUMN = /non-existent column|column.* (not found|does not exist)/i;
 export const MISSING_OR_DENIED = /Resource does not exist or requester is not authorized/;
 export const INVALID_PRINCIPAL = /Invalid principal/i;
+/** Without the throttling that arrives under the same name. */
+export const INVALID_INPUT = /^InvalidInput(?!.*Rate exceeded)/s;
 export const DENIED = /^AccessDenied/;
 export const ALREADY_EXISTS = /^AlreadyExists|already exists|already registered/i;
 

@@ -2,7 +2,7 @@ import { BatchGrantPermissionsCommand, BatchRevokePermissionsCommand, paginateLi
 import type { GrantPermissionsRequest, ListPermissionsRequest, Permission, Resource } from '@aws-sdk/client-lakeformation';
 import { isTargetGone } from './absence';
 import type { Aws } from './aws';
-import { DENIED, EntryError, MISSING_OR_DENIED, says } from './errors';
+import { DENIED, EntryError, INVALID_INPUT, MISSING_OR_DENIED, says } from './errors';
 import type { Session } from './session';
 import { eachAtOnce } from './timing';
 import { toApiResource } from '../../model/api-resource';
@@ -75,17 +75,24 @@ export async function grantsAboutTags(session: Session): Promise<GrantStatement[
   return listings.flat();
 }
 
+/** AWS does not say that a saved expression's name works as a filter, and a refusal would read as no grants. */
+function filterFor(resource: Target): ListPermissionsRequest {
+  if (resource.kind === 'tag') return { ResourceType: 'LF_TAG' };
+  if (resource.kind === 'tagPolicy' && 'name' in resource) return { ResourceType: `LF_TAG_POLICY_${resource.resourceType}` };
+  return { Resource: toResource(resource) };
+}
+
 /** The explicit grants on one resource. None when it does not exist. */
 export async function grantsOn(session: Session, target: Target): Promise<GrantStatement[]> {
   const resource = listedUnder(target);
   const key = targetKey(resource);
   try {
-    const grants = await list(session, resource.kind === 'tag' ? { ResourceType: 'LF_TAG' } : { Resource: toResource(resource) });
+    const grants = await list(session, filterFor(resource));
     return grants!.filter((grant) => targetKey(listedUnder(grant.target)) === key);
   } catch (error) {
     // Tags, filters and locations are read before the same deploy creates them.
     const isOurs = !['catalog', 'database', 'table', 'allTables'].includes(resource.kind);
-    if (isOurs && (says(error, MISSING_OR_DENIED) || says(error, /^InvalidInput/))) return [];
+    if (isOurs && (says(error, MISSING_OR_DENIED) || says(error, INVALID_INPUT))) return [];
     if (await isTargetGone(session, resource, error)) return [];
     throw error;
   }

@@ -1,6 +1,6 @@
 import { GrantPermissionsCommand, RevokePermissionsCommand } from '@aws-sdk/client-lakeformation';
 import type { Aws } from './aws';
-import { MISSING_OR_DENIED, NOT_FOUND, unless } from './errors';
+import { INVALID_INPUT, MISSING_OR_DENIED, NOT_FOUND, unless } from './errors';
 import { callerArn } from './identities';
 import { toApiGrant } from './permissions';
 import { keyOf } from '../../model/collections';
@@ -8,7 +8,7 @@ import type { GrantStatement } from '../../model/statements';
 import type { Target } from '../../model/targets';
 
 /** A loan is recorded before it is taken, and taking it may have failed. */
-const NEVER_GRANTED = /^InvalidInput|Insufficient Lake Formation permission/;
+const NEVER_GRANTED = [INVALID_INPUT, /Insufficient Lake Formation permission/];
 
 /** An admin at work in one account. */
 export class Session {
@@ -41,7 +41,7 @@ export class Session {
 
   async returnLoans(): Promise<void> {
     for (const loan of [...this.loans]) {
-      await unless(this.aws.lakeFormation.send(new RevokePermissionsCommand(toApiGrant(loan))), NEVER_GRANTED, NOT_FOUND, MISSING_OR_DENIED);
+      await unless(this.aws.lakeFormation.send(new RevokePermissionsCommand(toApiGrant(loan))), ...NEVER_GRANTED, NOT_FOUND, MISSING_OR_DENIED);
       this.loans.shift();
     }
   }
