@@ -250,9 +250,19 @@ describe('moving in from native resources', () => {
 
   test('a resource that the change set deletes counts as leaving, although the template still shows it', async () => {
     await stack.deploy();
-    const template = { Resources: { Old: { Condition: 'NoLonger' } } };
+    const template = { Resources: { Old: { Condition: 'NoLonger' }, Statements: {} } };
     Object.assign(stack.state, { resources: new Map([['Old', nativeGrant(analyst)]]), changeSet: removal('Delete'), template });
     expect(await stack.attempt([read])).toMatch(/removes Old/);
+  });
+
+  test.each([
+    ['dropped', undefined, /removes Old/],
+    ['kept', ['Old'], /^goes ahead$/],
+  ])('a resource that a direct update has %s is known, also if CloudFormation still shows the old template', async (_, Natives, outcome) => {
+    await stack.deploy();
+    const template = { Resources: { Old: {}, Statements: { Properties: { Natives: ['Old'] } } } };
+    Object.assign(stack.state, { resources: new Map([['Old', nativeGrant(analyst)]]), template });
+    expect(await stack.attempt([read], { Natives }) ?? 'goes ahead').toMatch(outcome);
   });
 
   test('an id that leaves out its columns may be any of them', async () => {

@@ -1,7 +1,7 @@
 import { DescribeChangeSetCommand, GetTemplateCommand, paginateListStackResources } from '@aws-sdk/client-cloudformation';
 import { coverageOf } from './native-coverage';
 import type { NativeResource } from './native-coverage';
-import { sortedSet } from '../../model/collections';
+import { keyOf, sortedSet } from '../../model/collections';
 import { describeStatement } from '../../model/describe';
 import { shortList } from '../../model/near-miss';
 import type { Statement } from '../../model/statements';
@@ -21,16 +21,30 @@ export interface Natives {
 
 interface Definition {
   readonly DeletionPolicy?: string;
-  readonly Properties?: { readonly Permissions?: unknown };
+  readonly Properties?: { readonly Permissions?: unknown; readonly Natives?: unknown };
 }
+
+/** The custom resource that is being created or updated, and the native resources that its new properties list. */
+export interface Requester {
+  readonly logicalId: string;
+  readonly natives: readonly string[];
+}
+
+type Existing = NativeResource & { readonly definition?: Definition };
 
 const NESTED_STACK = 'AWS::CloudFormation::Stack';
 
 /** A stack that is updated directly may still name its last change set. */
 const OF_AN_EARLIER_UPDATE = ['EXECUTE_COMPLETE', 'EXECUTE_FAILED', 'OBSOLETE'];
 
+/** AWS does not say which template it shows during an update. The new one has the resource as the request does. */
+function isOldTemplate(declared: ReadonlyMap<string, Definition>, { logicalId, natives }: Requester): boolean {
+  const definition = declared.get(logicalId);
+  return !definition || keyOf(definition.Properties?.Natives ?? []) !== keyOf(natives);
+}
+
 /** A stack's native resources and nested stacks, each with its definition in the latest template if that has it. */
-async function readResources({ aws }: Session, stackId: string): Promise<(NativeResource & { definition?: Definition })[]> {
+async function readResources({ aws }: Session, stackId: string, requester?: Requester): Promise<Existing[]> {
   const pages = paginateListStackResources({ client: aws.cloudFormation }, { StackName: stackId });
   const summaries = await allOf(pages, (page) => page.StackResourceSummaries);
   const existing = summaries
@@ -41,6 +55,9 @@ async function readResources({ aws }: Session, stackId: string): Promise<(Native
   const { TemplateBody } = await aws.cloudFormation.send(new GetTemplateCommand({ StackName: stackId, TemplateStage: 'Processed' }));
   // A template may be YAML, which is not read: its resources then count as leaving, and as not retained.
   const declared = new Map<string, Definition>(TemplateBody!.trimStart().startsWith('{') ? Object.entries(JSON.parse(TemplateBody!).Resources) : []);
+  if (requester && isOldTemplate(declared, requester)) {
+    for (const logicalId of declared.keys()) if (!requester.natives.includes(logicalId)) declared.delete(logicalId);
+  }
   return existing.map(({ LogicalResourceId, ResourceType, PhysicalResourceId }) => {
     const definition = declared.get(LogicalResourceId!);
     const permissions = definition?.Properties?.Permissions;
@@ -58,11 +75,11 @@ async function deletedWith(session: Session, resource: NativeResource): Promise<
   return natives.map((native) => ({ ...native, logicalId: resource.logicalId }));
 }
 
-export async function readNatives(session: Session, stackId: string, changeSetId: string | undefined): Promise<Natives> {
-  const resources = await readResources(session, stackId);
+export async function readNatives(session: Session, stackId: string, changeSetId: string | undefined, requester?: Requester): Promise<Natives> {
+  const resources = await readResources(session, stackId, requester);
   const removals = resources.length > 0 && changeSetId ? await readRemovals(session, stackId, changeSetId) : undefined;
-  // A template still has a resource whose condition has turned false, and AWS does not say which template it shows during an update.
-  const stays = ({ logicalId, definition }: (typeof resources)[number]): boolean => definition !== undefined && !removals?.has(logicalId);
+  // A template still has a resource whose condition has turned false.
+  const stays = ({ logicalId, definition }: Existing): boolean => definition !== undefined && !removals?.has(logicalId);
   const leaving: NativeResource[] = [];
   for (const resource of resources.filter((candidate) => !stays(candidate))) leaving.push(...await deletedWith(session, resource));
   return { staying: resources.filter((resource) => stays(resource) && resource.type !== NESTED_STACK), leaving, removals };

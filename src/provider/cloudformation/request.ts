@@ -82,9 +82,10 @@ export async function declarationOf(session: Session, event: Event, ledger: Ledg
   const isNewLake = event.RequestType === 'Create' && statements.some(({ kind }) => kind === 'settings');
   const elsewhere = [...ledger.entries.values()]
     .flatMap(({ claims }) => Object.entries(claims).flatMap(([id, claim]) => (id === owner.id ? [] : claim)));
+  const requester = deleting ? undefined : { logicalId: event.LogicalResourceId, natives: propertiesOf(event).Natives ?? [] };
   let isTakenOver: Declaration['isTakenOver'];
   for (const { id, changeSetId } of stack.updating) {
-    const natives = await readNatives(session, id, changeSetId);
+    const natives = await readNatives(session, id, changeSetId, id === event.StackId ? requester : undefined);
     // A Delete comes during the clean-up, when it is too late to stop it.
     if (!deleting) checkCleanUp(session.account, natives, { here: isNewLake ? undefined : statements, elsewhere });
     if (id === event.StackId) isTakenOver = takenOverBy(natives, session.account);
