@@ -22,6 +22,12 @@ export function configureLint(project: awscdk.AwsCdkConstructLibrary): void {
   // The handlers and the command are bundled, so their imports are development dependencies.
   for (const folder of ['src/cli', 'src/provider', 'bench', 'examples', 'integ']) eslint.allowDevDeps(`${folder}/**`);
   eslint.addRules({
+    // The examples import the library by its name, as users do.
+    'import/order': ['warn', {
+      groups: ['builtin', 'external'],
+      pathGroups: [{ pattern: 'cdk-lake-governance', group: 'external' }],
+      alphabetize: { order: 'asc', caseInsensitive: true },
+    }],
     'import/no-restricted-paths': ['error', {
       zones: Object.entries(MAY_IMPORT).map(([folder, allowed]) => ({
         target: `./src/${folder}`, from: './src', except: [...new Set([folder, ...allowed])].map((name) => `./${name}`),
@@ -42,6 +48,6 @@ export function configureLint(project: awscdk.AwsCdkConstructLibrary): void {
   project.addTask('lint', {
     description: 'Check all code with eslint',
     env: { ESLINT_USE_FLAT_CONFIG: 'false', NODE_NO_WARNINGS: '1' },
-    exec: `eslint --ext .ts --max-warnings 0 ${eslint.lintPatterns.join(' ')}`,
+    exec: `eslint --ext .ts --max-warnings 0 ${eslint.lintPatterns.join(' ')} projenrc .projenrc.ts`,
   });
 }

@@ -28,7 +28,8 @@ test('every TypeScript example of the docs compiles', () => {
   })!;
   const host = { ...ts.createCompilerHost(options) };
   const { getSourceFile } = host;
-  host.getSourceFile = (file, version, ...rest) => (examples.has(file) ? ts.createSourceFile(file, examples.get(file)!, version) : getSourceFile(file, version, ...rest));
+  host.getSourceFile = (file, version, ...rest) => (
+    examples.has(file) ? ts.createSourceFile(file, examples.get(file)!, version) : getSourceFile(file, version, ...rest));
   const program = ts.createProgram([...examples.keys()], options, host);
   expect(examples.size).toBeGreaterThan(20);
   expect(ts.formatDiagnostics([...examples.keys()].flatMap((file) => ts.getPreEmitDiagnostics(program, program.getSourceFile(file))), host)).toBe('');
