@@ -75,7 +75,10 @@ export class LakeDatabase extends LakeResource {
     return this._grant(grantee, [{ target: this._target, permissions: ['CREATE_TABLE', 'DESCRIBE'], iam }], options);
   }
 
-  /** Ends IAM-only access to the database and to its present and future tables. It stays ended when this call is removed. */
+  /**
+   * Ends IAM-only access to the database and to its present and future tables. It stays ended when this call is removed, except for
+   * the future tables of a database that the app defines in a hybrid lake: there the template holds that default, so keep the call.
+   */
   public enforce(): void {
     enforce(this, this._target);
   }

@@ -12,6 +12,7 @@ import { keyOf, sortedBy } from '../model/collections';
 import { statementKey } from '../model/merge';
 import { IAM_ALLOWED_PRINCIPALS } from '../model/principals';
 import type { SettingsStatement, Statement } from '../model/statements';
+import { targetKey } from '../model/targets';
 
 interface NativeForm {
   readonly type: string;
@@ -105,9 +106,15 @@ function settingsProperties(settings: SettingsStatement, lake: DeclaredLake): ob
   };
 }
 
-/** Appended settings cannot clear the account's default for new tables, but each database has one of its own. */
-export function closeDefaultsForNewTables({ lake, glue }: Account, stage: IConstruct): void {
-  for (const { resource, isLink } of lake.native && !lake.hybrid ? glue.databases : []) {
+/**
+ * Where the account's default for new tables stays open, each database has one of its own. Appended native settings cannot clear the
+ * account's. A hybrid lake keeps it, and CloudFormation would put it back on an enforced database with every edit of that database.
+ */
+export function closeDefaultsForNewTables(account: Account, stage: IConstruct): void {
+  const { lake, glue } = account;
+  const enforced = new Set(account.entriesOf('enforcement').map(({ statement }) => targetKey(statement.target)));
+  const closed = glue.databases.filter(({ target }) => (lake.hybrid ? enforced.has(targetKey(target)) : lake.native));
+  for (const { resource, isLink } of closed) {
     const input = resource.databaseInput as CfnDatabase.DatabaseInputProperty;
     if (stageOf(resource) === stage && !isLink && input.createTableDefaultPermissions === undefined) {
       resource.addPropertyOverride('DatabaseInput.CreateTableDefaultPermissions', []);
