@@ -43,7 +43,10 @@ function writeStack(folder: string, name: string, resources: Resources, statemen
   write(`asset.${hashOf(stored)}.json`, stored);
   const Asset = { Bucket: `cdk-hnb659fds-assets-${ACCOUNT}-${REGION}`, Key: `${hashOf(stored)}.json`, Values: {} };
   const ServiceToken = `arn:aws:lambda:${REGION}:${ACCOUNT}:function:provider`;
-  const all: Resources = [...resources, ['Statements', { Type: RESOURCE_TYPE, Properties: { ServiceToken, Version: PROPERTIES_VERSION, Catalog: ACCOUNT, Asset } }]];
+  const all: Resources = [
+    ...resources,
+    ['Statements', { Type: RESOURCE_TYPE, Properties: { ServiceToken, Version: PROPERTIES_VERSION, Catalog: ACCOUNT, Asset } }],
+  ];
 
   const template = { Resources: Object.fromEntries(all.map(([id, definition]) => [logicalId(id), definition])) };
   const metadata = Object.fromEntries(all.map(([id]) => [`/${name}/${id}`, [
@@ -79,7 +82,11 @@ function rolesOf({ roles }: Team): Resources {
   const trust = document({ Action: 'sts:AssumeRole', Effect: 'Allow', Principal: { AWS: `arn:aws:iam::${ACCOUNT}:root` } });
   const reading = document(
     { Action: 'lakeformation:GetDataAccess', Effect: 'Allow', Resource: '*' },
-    { Action: ['glue:GetDatabase', 'glue:GetPartitions', 'glue:GetTable', 'glue:GetTables'], Effect: 'Allow', Resource: `arn:aws:glue:${REGION}:${ACCOUNT}:*` });
+    {
+      Action: ['glue:GetDatabase', 'glue:GetPartitions', 'glue:GetTable', 'glue:GetTables'],
+      Effect: 'Allow',
+      Resource: `arn:aws:glue:${REGION}:${ACCOUNT}:*`,
+    });
   return roles.flatMap((RoleName): Resources => [
     [`${RoleName}/Resource`, { Type: 'AWS::IAM::Role', Properties: { AssumeRolePolicyDocument: trust, RoleName } }],
     [`${RoleName}/DefaultPolicy/Resource`, {

@@ -37,7 +37,8 @@ function resourceOf(target: Target | ColumnTarget): object {
     case 'database': return { kind: 'database', database: target.database };
     case 'table': return { kind: 'table', database: target.database, table: target.table };
     case 'column': return { kind: 'table_with_columns', database: target.database, table: target.table, columns: [target.column] };
-    case 'filter': return { kind: 'data_cells_filter', catalog_id: target.catalog, database: target.database, table: target.table, filter_name: target.name };
+    case 'filter':
+      return { kind: 'data_cells_filter', catalog_id: target.catalog, database: target.database, table: target.table, filter_name: target.name };
     default: throw new Error(`the generated estate has a target of kind ${target.kind}, which is not translated for lfpolicy`);
   }
 }

@@ -33,10 +33,13 @@ export function measure<Name extends string>(jobs: Record<Name, Job>, runs: numb
 
 function runOnce({ command: [program, ...args], prints, code = 0 }: Job): Measurement {
   const start = performance.now();
-  const { status, stdout, stderr, output, error } = spawnSync(program, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe', 'pipe'], maxBuffer: 2 ** 28 });
+  const { status, stdout, stderr, output, error } = spawnSync(program, args, {
+    encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe', 'pipe'], maxBuffer: 2 ** 28,
+  });
   const seconds = (performance.now() - start) / 1000;
   if (status !== code || !prints.test(stdout)) {
-    throw new Error(`${program} ${args.join(' ')} should exit with ${code} and print ${prints}. It exited with ${status}:\n${error ?? stdout.slice(0, 2000) + stderr}`);
+    throw new Error(`${program} ${args.join(' ')} should exit with ${code} and print ${prints}. `
+      + `It exited with ${status}:\n${error ?? stdout.slice(0, 2000) + stderr}`);
   }
   return { seconds, megabytes: output[3] ? Number(output[3]) / 1024 : undefined };
 }

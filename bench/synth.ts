@@ -16,7 +16,9 @@ export async function synth(): Promise<string> {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'lake-bench-'));
   const rows: string[][] = [];
   try {
-    for (const grants of [10, 100, 400, 2000, 20_000]) rows.push(...await rowsFor(grants, grants <= 400 ? ['l1', 'managed', 'native'] : ['managed'], folder));
+    for (const grants of [10, 100, 400, 2000, 20_000]) {
+      rows.push(...await rowsFor(grants, grants <= 400 ? ['l1', 'managed', 'native'] : ['managed'], folder));
+    }
   } finally {
     fs.rmSync(folder, { recursive: true });
   }
@@ -25,7 +27,10 @@ export async function synth(): Promise<string> {
 
 async function rowsFor(grants: number, ways: readonly How[], folder: string): Promise<string[][]> {
   const outdir = (how: How, ...skipped: string[]): string => path.join(folder, [how, grants, ...skipped].join('-'));
-  const job = (how: How, ...skipped: string[]): Job => ({ command: node(APP, how, String(grants), outdir(how, ...skipped), ...skipped), prints: /\d+ resources/ });
+  const job = (how: How, ...skipped: string[]): Job => ({
+    command: node(APP, how, String(grants), outdir(how, ...skipped), ...skipped),
+    prints: /\d+ resources/,
+  });
   const times = measure(Object.fromEntries(ways.map((how) => [how, job(how)])) as Record<How, Job>, 5);
   const middle = String(grants / 2);
   measure(Object.fromEntries(ways.map((how) => [how, job(how, middle)])), 1);

@@ -47,7 +47,8 @@ export class CellFilter extends LakeResource {
   public constructor(scope: Construct, id: string, props: CellFilterProps) {
     super(scope, id);
     const stack = Stack.of(this);
-    requireSameEnvironment(this, props.table._origin, "Declare the filter in the table's account and Region; for a shared table, use ReceivedShare's grantRead.");
+    requireSameEnvironment(this, props.table._origin, "Declare the filter in the table's account and Region; for a shared table, "
+      + "use ReceivedShare's grantRead.");
     const rows = props.rows?.trim();
     const unnamed: FilterStatement = {
       ...props.table._target, kind: 'filter', name: '', rows: rows === '' || !isAllRows(rows) ? rows : undefined, columns: selectionOf(this, props),

@@ -47,11 +47,13 @@ export class ResourceLink extends LakeResource {
     const { target: { _target: linked }, linkName: name, database } = props;
     const { region: dataRegion, account } = Stack.of(props.target);
     if (known(account) && known(stack.account) && account !== stack.account) {
-      fail(this, `${props.target._origin.node.path} is declared in account ${account}. Share it with a DataShare, whose ReceivedShare makes the link.`);
+      fail(this, `${props.target._origin.node.path} is declared in account ${account}. `
+        + 'Share it with a DataShare, whose ReceivedShare makes the link.');
     }
     const region = dataRegion === stack.region ? undefined : known(dataRegion);
     if (!(linked.kind === 'database' && !database) && !(linked.kind === 'table' && database)) {
-      fail(this, `the target is ${describeTarget(linked)}, ${database ? 'with' : 'without'} a database. Give a database alone, or a table and the database to put its link in.`);
+      fail(this, `the target is ${describeTarget(linked)}, ${database ? 'with' : 'without'} a database. `
+        + 'Give a database alone, or a table and the database to put its link in.');
     }
     const { ref } = linkIn(stack, { name, target: linked as DatabaseTarget | TableTarget, region, database: database?._target }, this);
     this._target = database ? tableOf({ ...database._target, table: ref }) : databaseOf({ catalog: stack.account, database: ref });
@@ -67,7 +69,10 @@ export class ResourceLink extends LakeResource {
     const reads = readParts(linked, linked._target);
     // Across Regions all IAM actions go with the link, whose stack can reach the reader's role.
     const iam = [...glueScopesOf(this, link).flatMap(toRead), ...sameRegion ? [] : reads.flatMap((part) => part.iam ?? [])];
-    const parts = [{ target: link, permissions: ['DESCRIBE'], iam }, ...link.kind === 'table' ? [{ target: databaseOf(link), permissions: ['DESCRIBE'] }] : []];
+    const parts = [
+      { target: link, permissions: ['DESCRIBE'], iam },
+      ...link.kind === 'table' ? [{ target: databaseOf(link), permissions: ['DESCRIBE'] }] : [],
+    ];
     const onTarget = sameRegion
       ? linked._grant(grantee, reads, options)
       : linked._grant(grantee, reads.map((part) => ({ ...part, iam: undefined })), { grantOption: options.grantOption });

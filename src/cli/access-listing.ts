@@ -37,8 +37,10 @@ export class AccessListing {
   public assumptions(): string[] {
     const { evaluator, filters } = this;
     const unmatched = filters.tables ? [] : evaluator.estate.lakes.filter((lake) => !lake.complete).flatMap(({ statements, region }) => (
-      statements.flatMap(({ statement }) => (statement.kind === 'grant' && (filters.principals?.includes(statement.principal) ?? true) ? [statement.target] : []))
-        .filter((target) => target.kind === 'tagPolicy' && target.resourceType === 'TABLE' && evaluator.tablesReachedBy(target, region).length === 0)));
+      statements.flatMap(({ statement }) => (
+        statement.kind === 'grant' && (filters.principals?.includes(statement.principal) ?? true) ? [statement.target] : []))
+        .filter((target) => (
+          target.kind === 'tagPolicy' && target.resourceType === 'TABLE' && evaluator.tablesReachedBy(target, region).length === 0))));
     const named = shortList(sortedSet(unmatched.map(describeTarget)));
     const strangers = (filters.principals ?? []).filter((principal) => !evaluator.principals().includes(principal));
     return [

@@ -24,8 +24,12 @@ export function parseArguments(command: Command, argv: readonly string[]): Argum
     if (token.kind !== 'option') continue;
     const { name, rawName, value, inlineValue } = token;
     const option = options.get(name);
-    if (!option) throw new InputError(`${rawName} is not an option. ${suggest(rawName, [...options.keys()].map((known) => `--${known}`), 'Options')}`);
-    if (option.value && (!value || (!inlineValue && value.startsWith('--')))) throw new InputError(`${rawName} needs a value: ${rawName} ${option.value}.`);
+    if (!option) {
+      throw new InputError(`${rawName} is not an option. ${suggest(rawName, [...options.keys()].map((known) => `--${known}`), 'Options')}`);
+    }
+    if (option.value && (!value || (!inlineValue && value.startsWith('--')))) {
+      throw new InputError(`${rawName} needs a value: ${rawName} ${option.value}.`);
+    }
     if (!option.value && value !== undefined) throw new InputError(`${rawName} takes no value, and was given '${value}'.`);
     if (option.value && !option.repeatable && given.has(name)) throw new InputError(`${rawName} is given twice. Give it once.`);
     given.set(name, [...given.get(name) ?? [], value ?? '']);

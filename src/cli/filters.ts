@@ -72,7 +72,9 @@ function readTags(options: readonly string[], evaluator: Evaluator): TagExpressi
     // A key may hold an equals sign itself.
     const key = [...known.keys()].find((one) => `${text}=`.startsWith(`${one}=`)) ?? text.split('=')[0].trim();
     const allowed = known.get(key);
-    if (!allowed) throw new InputError(`--tag names '${key}', which is not an LF-Tag in the sources. ${suggest(key, sortedSet(known.keys()), 'Keys')}`);
+    if (!allowed) {
+      throw new InputError(`--tag names '${key}', which is not an LF-Tag in the sources. ${suggest(key, sortedSet(known.keys()), 'Keys')}`);
+    }
     const values = text === key ? [ANY_VALUE] : text.slice(text.indexOf('=', key.length) + 1).split(/[,|]/).map((value) => value.trim());
     const wrong = values.find((value) => value !== ANY_VALUE && !allowed.has(value));
     if (wrong !== undefined) throw new InputError(`'${wrong}' is not a value of LF-Tag '${key}'. ${suggest(wrong, sortedSet(allowed), 'Values')}`);

@@ -41,7 +41,9 @@ function* tokensOf(text: string, lineCounter: LineCounter, fail: Fail): Iterable
   for (const lexeme of new Lexer().lex(text)) {
     yield* parser.next(lexeme);
     // Besides the levels, the parser holds the document and the scalar that it is at.
-    if (parser.stack.length > READ_LIMITS.depth + 2) fail(parser.offset, `values are nested more than ${READ_LIMITS.depth} deep, which is the limit.`);
+    if (parser.stack.length > READ_LIMITS.depth + 2) {
+      fail(parser.offset, `values are nested more than ${READ_LIMITS.depth} deep, which is the limit.`);
+    }
   }
   yield* parser.end();
 }
@@ -74,7 +76,9 @@ class Converter {
       ?? this.fail(offset, `*${name} refers to no anchor that ends above it. Put text that starts with * in quotes.`);
     this.size += size;
     this.addedByAliases += size;
-    if (this.addedByAliases > READ_LIMITS.expandedValues) this.fail(offset, `aliases add more than ${READ_LIMITS.expandedValues} values, which is the limit.`);
+    if (this.addedByAliases > READ_LIMITS.expandedValues) {
+      this.fail(offset, `aliases add more than ${READ_LIMITS.expandedValues} values, which is the limit.`);
+    }
     return value;
   }
 
@@ -87,9 +91,13 @@ class Converter {
       const offset = key?.range?.[0] ?? 0;
       if (typeof written === 'object' && written !== null) this.fail(offset, 'a key must be text. Put text that starts with { or [ in quotes.');
       const name = String(written);
-      if (name === '<<') merged.unshift(...[value].flat().filter(isFields).reverse());
-      else if (!own.has(name)) own.set(name, value);
-      else if (JSON.stringify(own.get(name)) !== JSON.stringify(value)) this.fail(offset, `'${name}' is given twice, with different values. Keep one.`);
+      if (name === '<<') {
+        merged.unshift(...[value].flat().filter(isFields).reverse());
+      } else if (!own.has(name)) {
+        own.set(name, value);
+      } else if (JSON.stringify(own.get(name)) !== JSON.stringify(value)) {
+        this.fail(offset, `'${name}' is given twice, with different values. Keep one.`);
+      }
     }
     return Object.fromEntries([...merged.flatMap((fields) => Object.entries(fields)), ...own]);
   }

@@ -73,8 +73,8 @@ export class HybridOptIn extends Construct {
       const message = `the app grants ${who} nothing, so the opt-in only takes its IAM-only access away. Grant it what it should keep.`;
       return grantsTo(grantee, account).length > 0 ? [] : [warning('optInWithoutGrant', message)];
     }
-    const message = `this stack grants ${who} no database or table, so there is nothing to opt it in to. Grant it something here, name the resources, `
-      + 'or take it off the list: its existing opt-ins stay.';
+    const message = `this stack grants ${who} no database or table, so there is nothing to opt it in to. `
+      + 'Grant it something here, name the resources, or take it off the list: its existing opt-ins stay.';
     return optInsFor(this.ownGrantsTo(grantee, account), this).length > 0 ? [] : [error('nothingToOptIn', message)];
   }
 }

@@ -39,12 +39,16 @@ export class HybridOptOut extends Construct {
 
   private targetOf({ _target: target }: LakeResource): OptOutStatement['target'] {
     if (target.kind === 'catalog' || target.kind === 'database' || target.kind === 'table' || target.kind === 'allTables') return target;
-    return fail(this, `${describeTarget(target)} has no opt-in of its own. Give catalogs, databases or tables, or leave resources out for all opt-ins.`);
+    return fail(this, `${describeTarget(target)} has no opt-in of its own. `
+      + 'Give catalogs, databases or tables, or leave resources out for all opt-ins.');
   }
 
   private *checkNotOptedIn(account: Account, principal: string, targets: OptOutStatement['target'][]): Iterable<Problem> {
     const keys = new Set(targets.map((target) => target && targetKey(account.spellTarget(target))));
-    const rival = account.entriesFor('optIn', account.spell(principal)).find(({ statement }) => keys.has(undefined) || keys.has(targetKey(statement.target)));
-    if (rival) yield error('optInAndOut', `${rival.declaration.origin.node.path} declares ${describeStatement(rival.statement)}. Remove one of the two.`);
+    const rival = account.entriesFor('optIn', account.spell(principal))
+      .find(({ statement }) => keys.has(undefined) || keys.has(targetKey(statement.target)));
+    if (rival) {
+      yield error('optInAndOut', `${rival.declaration.origin.node.path} declares ${describeStatement(rival.statement)}. Remove one of the two.`);
+    }
   }
 }

@@ -73,8 +73,9 @@ function allowances(account: string): { actions: string[]; resources: string[]; 
   return [
     {
       actions: [
-        ...actionsOf('lakeformation', 'GetDataLakeSettings', 'GetResourceLFTags', 'ListDataCellsFilter', 'ListLakeFormationOptIns', 'ListLFTagExpressions'),
-        ...actionsOf('lakeformation', 'ListLFTags', 'ListPermissions', 'ListResources', 'ListRLSPolicies', 'ListRLSPolicyAttachments'),
+        ...actionsOf('lakeformation', 'GetDataLakeSettings', 'GetResourceLFTags', 'ListDataCellsFilter', 'ListLakeFormationOptIns'),
+        ...actionsOf('lakeformation', 'ListLFTagExpressions', 'ListLFTags', 'ListPermissions', 'ListResources'),
+        ...actionsOf('lakeformation', 'ListRLSPolicies', 'ListRLSPolicyAttachments'),
         // Describing all stacks takes ListStacks too.
         ...actionsOf('cloudformation', 'DescribeStacks', 'ListStacks'),
         ...actionsOf('iam', 'ListRoles', 'ListUsers'),

@@ -182,8 +182,8 @@ export class DataLake extends Construct implements IDataLake {
     for (const creator of props.databaseCreators ?? []) this.catalog.grantCreateDatabase(creator);
     for (const creator of props.tagCreators ?? []) this.catalog.grant(creator, [Permission.CREATE_LF_TAG]);
     if (provider && !lake.writesSettings && !props.providerRole) {
-      warn(this, 'providerNotAdmin', 'manageSettings is false, so another tool must make the role in the output LakeGovernanceProviderRoleArn a data lake admin. '
-        + 'Deploy this stack without statements first, or give a providerRole that is an admin already.');
+      warn(this, 'providerNotAdmin', 'manageSettings is false, so another tool must make the role in the output LakeGovernanceProviderRoleArn a data '
+        + 'lake admin. Deploy this stack without statements first, or give a providerRole that is an admin already.');
     }
   }
 
@@ -191,8 +191,8 @@ export class DataLake extends Construct implements IDataLake {
     const principals = (list?: IGrantable[]): string[] | undefined => list?.map((admin) => granteeOf(admin, this).principal);
     const deployingRole = props.deployingRoleIsAdmin === false ? undefined : deployingRoleOf(stack);
     if (props.deployingRoleIsAdmin !== false && !deployingRole) {
-      warn(this, 'deployingRoleUnknown', "the stack's synthesizer names no CloudFormation execution role, so it cannot be made an admin, and creating a database "
-        + 'may be refused. Add whoever deploys to admins, and set deployingRoleIsAdmin to false.');
+      warn(this, 'deployingRoleUnknown', "the stack's synthesizer names no CloudFormation execution role, so it cannot be made an admin, "
+        + 'and creating a database may be refused. Add whoever deploys to admins, and set deployingRoleIsAdmin to false.');
     }
     requireSettings(this, {
       admins: [...principals(props.admins) ?? [], ...[deployingRole, this.providerRole?.roleArn].flatMap((arn) => arn ?? [])],
@@ -242,16 +242,23 @@ function describeLake(construct: Construct, attributes: DataLakeAttributes): Omi
 }
 
 function checkProps({ construct, native, writesSettings }: DeclaredLake, props: DataLakeProps): void {
-  const given = (...names: (keyof DataLakeProps)[]): string => names.filter((name) => props[name] !== undefined && props[name] !== false).join(' and ');
+  const given = (...names: (keyof DataLakeProps)[]): string => names.filter((name) => props[name] !== undefined && props[name] !== false)
+    .join(' and ');
   const unwritten = given('admins', 'readOnlyAdmins', 'replaceSettings', 'externalFilteringAccounts', 'sessionTagValues', 'trustedResourceOwners');
   const filtering = given('externalFilteringAccounts', 'sessionTagValues');
   if (!writesSettings && unwritten) fail(construct, `${unwritten} would go into the settings, and manageSettings is false. Remove one or the other.`);
-  if (native && props.providerRole) fail(construct, 'providerRole is given, and a native lake has no provider. Remove it, or use Deployment.MANAGED.');
+  if (native && props.providerRole) {
+    fail(construct, 'providerRole is given, and a native lake has no provider. Remove it, or use Deployment.MANAGED.');
+  }
   if (!native && props.replaceSettings) {
     fail(construct, "replaceSettings is for a native lake. A managed one clears the defaults and keeps other tools' admins without it: remove it.");
   }
-  if (filtering && !props.allowExternalDataFiltering) fail(construct, `${filtering} would have no effect. Set allowExternalDataFiltering to true, or remove it.`);
-  if (props.externalFilteringAccounts?.length === 0) fail(construct, 'externalFilteringAccounts is empty. List an account, or leave it out for this one.');
+  if (filtering && !props.allowExternalDataFiltering) {
+    fail(construct, `${filtering} would have no effect. Set allowExternalDataFiltering to true, or remove it.`);
+  }
+  if (props.externalFilteringAccounts?.length === 0) {
+    fail(construct, 'externalFilteringAccounts is empty. List an account, or leave it out for this one.');
+  }
 }
 
 function deployingRoleOf(stack: Stack): string | undefined {

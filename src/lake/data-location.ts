@@ -131,7 +131,8 @@ export class DataLocation extends LakeResource {
       const statements = access.roleStatements();
       const policy = new Policy(resources, 'Policy', { statements, policyName: iamNameFor(stack, subject) });
       this.role.attachInlinePolicy(policy);
-      acknowledgeWildcards(policy, statements.flatMap((statement) => statement.resources), 'The role serves every object under the registered path, through its key.');
+      acknowledgeWildcards(policy, statements.flatMap((statement) => statement.resources), 'The role serves every object under the registered path, '
+        + 'through its key.');
     }
 
     const roleArn = this.role?.roleArn ?? serviceLinkedRoleArn(Aws.PARTITION, stack.account);
@@ -160,7 +161,9 @@ export class DataLocation extends LakeResource {
 
   private arnOf(reader: IGrantable): string {
     const { principal, identity } = granteeOf(reader, this);
-    if (!identity && !/^arn:.*:(role|user)\//.test(principal)) fail(this, `directReaders takes IAM roles and users, and ${principal} is neither. Give its role's ARN.`);
+    if (!identity && !/^arn:.*:(role|user)\//.test(principal)) {
+      fail(this, `directReaders takes IAM roles and users, and ${principal} is neither. Give its role's ARN.`);
+    }
     return principal;
   }
 }
@@ -173,8 +176,12 @@ function checkProps(location: Construct, props: DataLocationProps, access: Bucke
   if (props.bucketAccount !== undefined && !Token.isUnresolved(props.bucketAccount) && !isAccountId(props.bucketAccount)) {
     fail(location, `bucketAccount, '${props.bucketAccount}', is not an account id. Give its 12 digits.`);
   }
-  if (access.isForeign && !known(Stack.of(location).account)) fail(location, "a bucket in another account has to name this one. Give the stack's env an account.");
-  if (access.isForeign && access.usesAwsManagedKey) fail(location, 'the AWS managed key aws/s3 cannot be used from another account. Encrypt the bucket with a key of its own.');
+  if (access.isForeign && !known(Stack.of(location).account)) {
+    fail(location, "a bucket in another account has to name this one. Give the stack's env an account.");
+  }
+  if (access.isForeign && access.usesAwsManagedKey) {
+    fail(location, 'the AWS managed key aws/s3 cannot be used from another account. Encrypt the bucket with a key of its own.');
+  }
   if (props.directReaders && !props.denyDirectReads) fail(location, 'directReaders would have no effect. Set denyDirectReads to true, or remove it.');
   const unfit = [
     props.role && 'a role of your own',

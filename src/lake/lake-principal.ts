@@ -81,12 +81,15 @@ export class LakePrincipal extends PrincipalBase {
 
   /** The role of an SSO permission set in the grant's account. Its name ends in a random suffix, so it is looked up at deploy. */
   public static permissionSet(name: string): LakePrincipal {
-    return new LakePrincipal(PERMISSION_SET_PREFIX + checked(name, /^[\w+=,.@-]{1,32}$/, "a permission set's name: 1 to 32 letters, digits and _+=,.@-"));
+    checked(name, /^[\w+=,.@-]{1,32}$/, "a permission set's name: 1 to 32 letters, digits and _+=,.@-");
+    return new LakePrincipal(PERMISSION_SET_PREFIX + name);
   }
 
   /** Every IAM principal of an account, or those with certain attributes. Lake Formation still enforces the grant. */
   public static allInAccount(options: AllInAccountOptions = {}): LakePrincipal {
-    if (options.attributes && options.condition !== undefined) throw new Error('LakePrincipal: both attributes and condition are given. Give one of the two.');
+    if (options.attributes && options.condition !== undefined) {
+      throw new Error('LakePrincipal: both attributes and condition are given. Give one of the two.');
+    }
     const account = options.account === undefined ? Aws.ACCOUNT_ID : accountId(options.account);
     return new LakePrincipal(allInAccount(account), options.attributes ? conditionOn(options.attributes) : options.condition);
   }
@@ -155,14 +158,16 @@ function quickSight(region: string = Aws.REGION): string {
 }
 
 function identityStoreId(id: string): string {
-  return checked(id, /^([0-9a-f]{10}-)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i, 'an Identity Center id. Give the UUID of the user or group, not its name');
+  return checked(id, /^([0-9a-f]{10}-)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i, 'an Identity Center id. '
+    + 'Give the UUID of the user or group, not its name');
 }
 
 function conditionOn(attributes: Record<string, string[]>): string {
   const keys = Object.keys(attributes).sort();
   const empty = keys.find((key) => attributes[key].length === 0);
   if (keys.length === 0 || empty !== undefined) {
-    throw new Error(`LakePrincipal: ${empty === undefined ? 'attributes is empty' : `attribute '${empty}' has no value`}. List what a principal must have, or leave attributes out for all.`);
+    throw new Error(`LakePrincipal: ${empty === undefined ? 'attributes is empty' : `attribute '${empty}' has no value`}. `
+      + 'List what a principal must have, or leave attributes out for all.');
   }
   return keys.map((key) => {
     const tests = sortedSet(attributes[key]).map((value) => `context.iam.principalTags.getTag(${cedarString(key)}) == ${cedarString(value)}`);

@@ -58,7 +58,9 @@ export abstract class LakeResource extends Construct {
     const { grantOption, scope } = options;
     // TypeScript lets a variable with more fields through, and ignoring these would grant everything.
     const ignored = ['columns', 'excludeColumns', 'rows'].find((name) => (options as Record<string, unknown>)[name] !== undefined);
-    if (ignored) fail(origin, `this grant takes no ${ignored}. Limit columns with a table's grantRead(), and rows with a CellFilter; writes cannot be limited.`);
+    if (ignored) {
+      fail(origin, `this grant takes no ${ignored}. Limit columns with a table's grantRead(), and rows with a CellFilter; writes cannot be limited.`);
+    }
     return LakeGrant._of(declareGrants({ origin, grantee: granteeOf(grantee, origin), parts, grantOption, scope, after }));
   }
 }

@@ -215,7 +215,10 @@ export class DataDomain extends Construct {
 
   private classified({ classifications = this.props.readable ?? ['public', 'internal'] }: DomainReadOptions): TagExpression {
     const open = classifications.find((value) => value === ANY_VALUE || fold(value) === fold(this.unclassified));
-    if (open !== undefined) fail(this, `'${open}' would let every new table be read before anyone has classified it. List the other values of '${this.classificationKey}'.`);
+    if (open !== undefined) {
+      fail(this, `'${open}' would let every new table be read before anyone has classified it. `
+        + `List the other values of '${this.classificationKey}'.`);
+    }
     return this.props.taxonomy.matching({ [this.domainKey]: [this.props.name], [this.classificationKey]: classifications });
   }
 

@@ -56,7 +56,8 @@ export function toApiResource(target: Target | ColumnTarget): ApiResource {
     case 'allTables': return { Table: { CatalogId, DatabaseName: target.database, TableWildcard: {} } };
     case 'column': return { TableWithColumns: { CatalogId, DatabaseName: target.database, Name: target.table, ColumnNames: [target.column] } };
     case 'columns': return { TableWithColumns: { CatalogId, DatabaseName: target.database, Name: target.table, ...toApiColumns(target.columns) } };
-    case 'filter': return { DataCellsFilter: { TableCatalogId: CatalogId, DatabaseName: target.database, TableName: target.table, Name: target.name } };
+    case 'filter':
+      return { DataCellsFilter: { TableCatalogId: CatalogId, DatabaseName: target.database, TableName: target.table, Name: target.name } };
     case 'location': return { DataLocation: { CatalogId, ResourceArn: target.arn } };
     case 'tag': return { LFTag: { CatalogId, TagKey: target.key, TagValues: [...target.values] } };
     case 'expression': return { LFTagExpression: { CatalogId, Name: target.name } };

@@ -112,7 +112,8 @@ function requireAgreement(group: readonly Statement[], report: Report): Statemen
     report(error('oneValuePerKey', `${describeTarget(first.target)} is given both '${first.value}' and '${other.value}' for LF-Tag '${first.key}'. `
       + 'A resource holds one value for a key: keep one of the two.'));
   } else if (other) {
-    report(error('conflictingDefinitions', `${describeStatement(first)} is declared twice, in different ways. Declare it once, or make the two the same.`));
+    report(error('conflictingDefinitions', `${describeStatement(first)} is declared twice, in different ways. `
+      + 'Declare it once, or make the two the same.'));
   }
   return [first];
 }
@@ -159,14 +160,15 @@ function combineGrants(group: readonly GrantStatement[], report: Report): GrantS
   }
   if (readsAll || selectsAllColumns(columns)) {
     if (group.length > 1) {
-      report(warning('columnListHasNoEffect', `${principal} is granted some columns of ${describeTarget(table)}, and its grants together cover all of them. `
-        + 'Grants only add, so no column is hidden. Remove the wider grant to hide them.'));
+      report(warning('columnListHasNoEffect', `${principal} is granted some columns of ${describeTarget(table)}, `
+        + 'and its grants together cover all of them. Grants only add, so no column is hidden. Remove the wider grant to hide them.'));
     }
     return [{ ...unite(readsAll ? whole : group), target: table }];
   }
   if (held.length > 0) {
     report(error('columnsBesideTable', `${principal} gets ${held.join(', ')} on ${describeTarget(table)} and SELECT on only some of its columns. `
-      + `Lake Formation refuses the two together. Grant SELECT on the whole table, or drop ${held.join(', ')}: SELECT on columns already lets it see the table.`));
+      + 'Lake Formation refuses the two together. '
+      + `Grant SELECT on the whole table, or drop ${held.join(', ')}: SELECT on columns already lets it see the table.`));
   }
   return [{ ...unite(partial), target: { ...table, kind: 'columns', columns } }];
 }

@@ -81,7 +81,8 @@ export function escapeForAsset(text: string): string {
  */
 export function readStatements(properties: ProviderProperties, assetFile?: unknown, finish = (read: Statement): Statement => read): Statement[] {
   if (properties.Version !== PROPERTIES_VERSION) {
-    throw new Error(`the properties have format version ${properties.Version}, and this release reads version ${PROPERTIES_VERSION}. Upgrade cdk-lake-governance.`);
+    throw new Error(`the properties have format version ${properties.Version}, and this release reads version ${PROPERTIES_VERSION}. `
+      + 'Upgrade cdk-lake-governance.');
   }
   const values = properties.Asset?.Values;
   const fill = (text: string): string => (text.includes('$') ? text.replace(/\$(?:\$|\{(\w+)\})/g, (_, name) => (name ? values![name] : '$')) : text);

@@ -132,7 +132,8 @@ export function sharingPolicy(
     {
       actions: [
         ...actionsOf('ram', 'GetResourceShareAssociations', 'GetResourceShares', 'ListResourceSharePermissions', 'ListResources'),
-        ...actionsOf('organizations', 'DescribeAccount', 'DescribeOrganization', 'ListAccountsForParent', 'ListOrganizationalUnitsForParent', 'ListRoots'),
+        ...actionsOf('organizations', 'DescribeAccount', 'DescribeOrganization', 'ListAccountsForParent',
+          'ListOrganizationalUnitsForParent', 'ListRoots'),
       ],
       resources: ['*'],
       why,

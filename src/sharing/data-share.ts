@@ -56,7 +56,9 @@ export class DataShare extends Construct {
 
   public constructor(scope: Construct, id: string, props: DataShareProps) {
     super(scope, id);
-    if (props.recipients.length === 0 || props.resources.length === 0) fail(this, 'a share needs at least one recipient and one resource. Add one, or remove the share.');
+    if (props.recipients.length === 0 || props.resources.length === 0) {
+      fail(this, 'a share needs at least one recipient and one resource. Add one, or remove the share.');
+    }
     for (const resource of [...props.resources, ...props.databases ?? []]) {
       requireSameEnvironment(this, resource._origin, "Declare the share in a stack of the data's account and Region.");
     }
@@ -96,12 +98,15 @@ export class DataShare extends Construct {
       const parsed = parsePrincipal(principal);
       // A permission set or an Identity Center group names no account, and neither does a reference to a role of this one.
       const isLocal = parsed ? (parsed.account ?? account.id) === account.id : identity && Resource.isOwnedResource(identity);
-      if (!isWholeAccount && isLocal) yield error('localRecipient', `${principal} is not in another account. Use grantRead() for this account's own principals.`);
+      if (!isWholeAccount && isLocal) {
+        yield error('localRecipient', `${principal} is not in another account. Use grantRead() for this account's own principals.`);
+      }
     }
     for (const target of this._targets) {
       const filter = target.kind === 'filter' ? account.filter(account.spellTarget(target)) : undefined;
       if (filter && 'exclude' in filter.columns && !selectsAllColumns(filter.columns)) {
-        yield warning('sharedExcludeList', `${describeTarget(filter)} excludes columns, and AWS does not say that such a filter can be shared. List those to include.`);
+        yield warning('sharedExcludeList', `${describeTarget(filter)} excludes columns, and AWS does not say that such a filter can be shared. `
+          + 'List those to include.');
       }
     }
     if (this._databases(account).length === 0) {

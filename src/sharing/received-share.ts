@@ -140,7 +140,11 @@ export class ReceivedShare extends Construct {
     const filtered = targets.flatMap((target) => (target.kind === 'filter' ? readParts(dataScope, target)[0].iam! : []));
     const onLinks = reached.map((database) => {
       const target = databaseOf({ catalog: stack.account, database: this.linkName(database.database) });
-      return { target, permissions: ['DESCRIBE'], iam: [...toRead({ ...target, region: stack.region }), ...toRead({ ...database, region: source.region }), ...filtered] };
+      return {
+        target,
+        permissions: ['DESCRIBE'],
+        iam: [...toRead({ ...target, region: stack.region }), ...toRead({ ...database, region: source.region }), ...filtered],
+      };
     });
     const onTargets = source.directRecipients ? [] : reached.map((target) => ({ target, permissions: ['DESCRIBE'] }));
     const request = { grantee, grantOption: options.grantOption, before };
@@ -156,7 +160,9 @@ export class ReceivedShare extends Construct {
   private *check(account: Account, accountOf: (stack: Stack) => Account): Iterable<Problem> {
     const { source } = this;
     const databases = source.databases(accountOf);
-    if (databases.length === 0) yield error('nothingToLink', 'the share reaches no database that the app knows, so there is nothing to link. List them in its databases.');
+    if (databases.length === 0) {
+      yield error('nothingToLink', 'the share reaches no database that the app knows, so there is nothing to link. List them in its databases.');
+    }
     for (const database of databases) {
       const name = account.spell(this.linkName(database.database));
       const twin = account.glue.twinOf({ catalog: account.id, database: name }, this.linkTo(database));

@@ -109,7 +109,8 @@ export class Account {
       if (!hasToken(text)) return text;
       const spelling = this.placeholders.spell(text);
       if (!this.lake.native && spelling.intrinsics.some((value) => SECRET.test(value))) {
-        throw new Error('a value is a reference to a secret, which CloudFormation does not resolve for a custom resource. Use a plain SSM parameter.');
+        throw new Error('a value is a reference to a secret, which CloudFormation does not resolve for a custom resource. '
+          + 'Use a plain SSM parameter.');
       }
       const keepsToken = spelling.named.some((resource) => !isGlueResource(resource))
         && spelling.named.every((resource) => canReference(home, Stack.of(resource)));

@@ -8,7 +8,8 @@ export function acknowledgeWildcards(policyHolder: IConstruct, resources: readon
     for (const resource of resources.map((arn) => flatten(Stack.of(policyHolder).resolve(arn)))) {
       if (resource.includes('*') && !done.has(resource)) {
         // What Validations.acknowledge records, which refuses an id with a space or a lone bracket, as a user's prefix may have.
-        policyHolder.node.addMetadata(Validations.ACKNOWLEDGED_RULES_METADATA_KEY, { [`Annotation::AwsSolutions-IAM5[Resource::${resource}]`]: reason });
+        const id = `Annotation::AwsSolutions-IAM5[Resource::${resource}]`;
+        policyHolder.node.addMetadata(Validations.ACKNOWLEDGED_RULES_METADATA_KEY, { [id]: reason });
       }
       done.add(resource);
     }

@@ -34,7 +34,9 @@ export function declareLake(lake: DeclaredLake): void {
       + 'Remove one of the two, or give their stacks different environments. Other stacks find the lake by themselves.');
   }
   const rival = others.find((other) => other.imported && lake.imported && (other.native !== lake.native || other.hybrid !== lake.hybrid));
-  if (rival) fail(lake.construct, `${rival.construct.node.path} stands for the same lake, with another deployment or hybrid mode. Make the two the same.`);
+  if (rival) {
+    fail(lake.construct, `${rival.construct.node.path} stands for the same lake, with another deployment or hybrid mode. Make the two the same.`);
+  }
   scheduleSynthesis(lake.stack, lake.construct);
   lakes.push(lake);
 }

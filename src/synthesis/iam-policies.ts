@@ -20,7 +20,8 @@ const MANAGED_POLICY_LENGTH = 6144;
 const MOST_MANAGED_POLICIES = 10;
 const MOST_POLICIES_SHOWN = 5;
 
-const WILDCARD_REASON = 'GetDataAccess has no resource-level permissions, and Lake Formation decides which tables of a database the Glue actions reach.';
+const WILDCARD_REASON = 'GetDataAccess has no resource-level permissions, '
+  + 'and Lake Formation decides which tables of a database the Glue actions reach.';
 
 /** Gives each grantee of a stack one policy, whose text does not depend on the order of the grants. */
 export function attachPolicies(batches: readonly Batch[], output: Output): void {
@@ -50,7 +51,10 @@ function combine(entries: readonly Entry[], account: Account): Allowance[] {
 
 function documentOf(allowances: readonly Allowance[]): object {
   const oneOrMany = (list: readonly string[]): string | readonly string[] => (list.length === 1 ? list[0] : list);
-  return { Version: '2012-10-17', Statement: allowances.map(({ actions, resources }) => ({ Effect: 'Allow', Action: oneOrMany(actions), Resource: oneOrMany(resources) })) };
+  return {
+    Version: '2012-10-17',
+    Statement: allowances.map(({ actions, resources }) => ({ Effect: 'Allow', Action: oneOrMany(actions), Resource: oneOrMany(resources) })),
+  };
 }
 
 /** The CDK reports a statement as added even to a role that it cannot change. */
@@ -74,8 +78,8 @@ function attach(stack: Stack, account: Account, { identity, principal, entries }
   const holder = 'roleName' in identity ? { roles: [identity.roleName] } : { users: [identity.userName] };
   const parts = lengthOf(allowances) <= INLINE_SHARE[kind] ? undefined : split(allowances);
   if (parts && parts.length > MOST_MANAGED_POLICIES) {
-    fail(entries[0].declaration.origin, `${principal} is granted so many databases by name that its IAM policy needs ${parts.length} managed policies, and a ${kind} `
-      + `takes ${MOST_MANAGED_POLICIES}. Grant by tag, or pass role.withoutPolicyUpdates() and write its policy yourself.`);
+    fail(entries[0].declaration.origin, `${principal} is granted so many databases by name that its IAM policy needs ${parts.length} managed `
+      + `policies, and a ${kind} takes ${MOST_MANAGED_POLICIES}. Grant by tag, or pass role.withoutPolicyUpdates() and write its policy yourself.`);
   }
 
   const reasons = new Map(entries.flatMap(({ declaration }) => declaration.iam!.allow).map(({ actions, why }) => [keyOf(actions), why]));
@@ -125,6 +129,6 @@ function advise(stack: Stack, advice: ReadonlyMap<string, string[]>): void {
   if (advice.size === 0) return;
   const shown = [...advice].slice(0, MOST_POLICIES_SHOWN).map(([document, principals]) => `  ${shortList(principals)}:\n    ${document}`);
   const more = [...advice.values()].slice(MOST_POLICIES_SHOWN).flat().length;
-  warn(stack, 'attachPolicy', 'this stack cannot attach an IAM policy to these grantees, and without one their grants read nothing. '
-    + `Attach it where each is defined, or to the role that it signs in through:\n${shown.join('\n')}${more ? `\n  … and likewise for ${more} more.` : ''}`);
+  warn(stack, 'attachPolicy', 'this stack cannot attach an IAM policy to these grantees, and without one their grants read nothing. Attach it where '
+    + `each is defined, or to the role that it signs in through:\n${shown.join('\n')}${more ? `\n  … and likewise for ${more} more.` : ''}`);
 }

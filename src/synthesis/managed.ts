@@ -27,8 +27,8 @@ export function emitManaged(batch: Batch, groups: readonly Group[], output: Outp
   const { stack, account } = batch;
   const seconds = estimateFirstDeploySeconds(groups.map(({ statement }) => statement));
   if (seconds > MAX_DEPLOY_SECONDS) {
-    fail(stack, `its ${groups.length} Lake Formation statements would take about ${Math.ceil(seconds / 60)} minutes to deploy, and a custom resource has `
-      + `${MAX_DEPLOY_SECONDS / 60}. Spread them over ${Math.ceil(seconds / MAX_DEPLOY_SECONDS)} or more stacks, such as one for each domain.`);
+    fail(stack, `its ${groups.length} Lake Formation statements would take about ${Math.ceil(seconds / 60)} minutes to deploy, and a custom resource `
+      + `has ${MAX_DEPLOY_SECONDS / 60}. Spread them over ${Math.ceil(seconds / MAX_DEPLOY_SECONDS)} or more stacks, such as one for each domain.`);
   }
 
   const restore = restorerOf(batch);
@@ -59,7 +59,8 @@ function inReadingOrder(stored: object): object {
 }
 
 function deployedBytes(value: unknown, restore: (text: string) => string): number {
-  const sized = mapStrings(value, (text) => (text.includes('${') ? restore(text).replace(/\$\{Token\[[^}]*\}/g, 'x'.repeat(RESOLVED_TOKEN_BYTES)) : text));
+  const sized = mapStrings(value, (text) => (
+    text.includes('${') ? restore(text).replace(/\$\{Token\[[^}]*\}/g, 'x'.repeat(RESOLVED_TOKEN_BYTES)) : text));
   return Buffer.byteLength(JSON.stringify(sized));
 }
 
@@ -79,8 +80,8 @@ function writeAsset(stack: Stack, stored: unknown[], restore: (text: string) => 
   const content = `[\n${stored.map((statement) => JSON.stringify(mapStrings(statement, spell))).join(',\n')}\n]\n`;
   const Values = Object.fromEntries([...values].sort());
   if (JSON.stringify(Object.keys(Values)).length + values.size * RESOLVED_TOKEN_BYTES > MOST_INLINE_BYTES) {
-    fail(stack, `its Lake Formation statements hold ${values.size} different values that are not known before deploy, more than a custom resource's request `
-      + 'can carry. Give the roles and databases fixed names and pass them as text, or spread the statements over several stacks.');
+    fail(stack, `its Lake Formation statements hold ${values.size} different values that are not known before deploy, more than a custom resource's `
+      + 'request can carry. Give the roles and databases fixed names and pass them as text, or spread the statements over several stacks.');
   }
 
   const stage = Stage.of(stack)!;
@@ -94,7 +95,8 @@ function writeAsset(stack: Stack, stored: unknown[], restore: (text: string) => 
 
 function nativeResourcesOf(stack: Stack): string[] | undefined {
   const ids = stack.node.findAll()
-    .filter((construct) => CfnResource.isCfnResource(construct) && construct.cfnResourceType.startsWith('AWS::LakeFormation::') && Stack.of(construct) === stack)
+    .filter((construct) => (
+      CfnResource.isCfnResource(construct) && construct.cfnResourceType.startsWith('AWS::LakeFormation::') && Stack.of(construct) === stack))
     .map((resource) => stack.resolve((resource as CfnResource).logicalId) as string);
   return ids.length > 0 ? ids.sort() : undefined;
 }

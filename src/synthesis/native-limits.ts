@@ -39,9 +39,11 @@ export function checkNative(batches: ReadonlyMap<Batch, readonly Group[]>, stage
         refuse(`${describeStatement(statement)} is one of several on that tag. Native grants to one principal on one tag key take 50 values at most, `
           + `all with the same permissions. Grant the same on each value, or on '*'. Or: ${managed}.`);
       } else if (owner) {
-        const fix = statement.kind === 'tag' ? 'Use Taxonomy.fromDefinition() in all stacks but one' : 'Declare it in one stack; the scope option moves a grant';
-        refuse(`${describeStatement(statement)} is in both ${owner.node.path} and ${stack.node.path}. With native resources, removing it from one would take it `
-          + `from both. ${fix}. Or: ${managed}.`);
+        const fix = statement.kind === 'tag'
+          ? 'Use Taxonomy.fromDefinition() in all stacks but one'
+          : 'Declare it in one stack; the scope option moves a grant';
+        refuse(`${describeStatement(statement)} is in both ${owner.node.path} and ${stack.node.path}. `
+          + `With native resources, removing it from one would take it from both. ${fix}. Or: ${managed}.`);
       }
     }
   }

@@ -156,7 +156,8 @@ function formOf(resource: CfnResource, attribute: string, owner: Stack): { prefi
     case 'AWS::IAM::Role.Arn': return { prefix: iam('role', (resource as CfnRole).path), name: (resource as CfnRole).roleName };
     case 'AWS::IAM::User.Arn': return { prefix: iam('user', (resource as CfnUser).path), name: (resource as CfnUser).userName };
     case 'AWS::S3::Bucket.Arn': return { prefix: `arn:${Aws.PARTITION}:s3:::`, name: (resource as CfnBucket).bucketName };
-    case 'AWS::Glue::Database.Ref': return { prefix: '', name: nameIn((resource as CfnDatabase).databaseInput) ?? (resource as CfnDatabase).databaseName };
+    case 'AWS::Glue::Database.Ref':
+      return { prefix: '', name: nameIn((resource as CfnDatabase).databaseInput) ?? (resource as CfnDatabase).databaseName };
     case 'AWS::Glue::Table.Ref': return { prefix: '', name: nameIn((resource as CfnTable).tableInput) ?? (resource as CfnTable).name };
     default: return undefined;
   }

@@ -16,9 +16,10 @@ import { databaseOf } from '../model/targets';
 export const MAIN_STEP = 'Statements';
 export const SETTINGS_STEP = 'Settings';
 
-const CYCLE_FIX = 'Move what it needs, such as a role, to a stack that is deployed earlier, or declare it in a stack that is deployed after them all.';
-const INVITATION_CYCLE_FIX = "A share is accepted after it is made, so put the ReceivedShare in a stack that the producer's does not need: not the one "
-  + 'with a recipient role, or with a share that goes back. Within an organization, acceptInvitations: false also does.';
+const CYCLE_FIX = 'Move what it needs, such as a role, to a stack that is deployed earlier, '
+  + 'or declare it in a stack that is deployed after them all.';
+const INVITATION_CYCLE_FIX = "A share is accepted after it is made, so put the ReceivedShare in a stack that the producer's does not need: "
+  + 'not the one with a recipient role, or with a share that goes back. Within an organization, acceptInvitations: false also does.';
 
 /** The statements that deploy together: one custom resource, or one chain of native ones. */
 export class Batch extends Planned {
@@ -51,7 +52,8 @@ export class Placement {
     const isSettings = ({ entry }: Owned): boolean => entry.statement.kind === 'settings';
     // With one stack the order cannot change the outcome, but each statement still has to follow what it needs.
     const manyStacks = new Set(owned.flatMap(({ entry }) => entry.declaration.homes)).size > 1;
-    const ordered = sortedBy(owned, ({ entry: { statement }, account }) => rankOf(statement, account.id) + (manyStacks ? statementKey(statement) : ''));
+    const ordered = sortedBy(owned, ({ entry: { statement }, account }) => (
+      rankOf(statement, account.id) + (manyStacks ? statementKey(statement) : '')));
 
     for (const settings of ordered.filter(isSettings)) this.placeOne(settings);
     for (const account of accounts) this.holdGlueResources(account);
@@ -81,7 +83,9 @@ export class Placement {
     const explicit = (declaration.after ?? []).flatMap((item): Unit[] => (
       Construct.isConstruct(item) ? unitsOf(item).filter((unit) => this.isHere(unit)) : this.placed.has(item) ? [this.placed.get(item)!] : []));
     const lakeUnits = this.settingsOf(account) ? [this.settingsOf(account)!] : lake.provider?.after.filter((unit) => this.isHere(unit)) ?? [];
-    const reached = statement.kind === 'optIn' && statement.target.kind === 'tagPolicy' && account.owns(statement.target) ? this.tablesThatInherit(account) : [];
+    const reached = statement.kind === 'optIn' && statement.target.kind === 'tagPolicy' && account.owns(statement.target)
+      ? this.tablesThatInherit(account)
+      : [];
     const always = [...entry.after.filter((unit) => this.isHere(unit)), ...reached, ...explicit, ...lakeUnits];
     const needsIn = (batch: Batch): Unit[] => [...always, ...keysNeededBy(statement).flatMap(({ key, anyWillDo }) => {
       const batches = providers.get(key);
@@ -133,8 +137,9 @@ export class Placement {
     for (const { resource } of settings ? [...account.glue.databases, ...account.glue.tables] : []) {
       if (!this.isHere(resource)) continue;
       if (this.hold(resource, settings!)) continue;
-      warn(resource, 'createdBeforeSettings', `${account.lake.construct.node.path} needs this resource's stack, so this cannot wait for the data lake settings. `
-        + "In a new account it is then created open to IAMAllowedPrincipals, or refused. Put the DataLake and its admins' roles in a stack that is deployed first.");
+      warn(resource, 'createdBeforeSettings', `${account.lake.construct.node.path} needs this resource's stack, `
+        + 'so this cannot wait for the data lake settings. In a new account it is then created open to IAMAllowedPrincipals, or refused. '
+        + "Put the DataLake and its admins' roles in a stack that is deployed first.");
     }
   }
 
@@ -142,14 +147,15 @@ export class Placement {
     const batch = this.placed.get(declaration)!;
     for (const follower of declaration.before ?? []) {
       if (!this.isHere(follower)) {
-        fail(declaration.origin, `${follower.node.path} is in another Stage than the grant, so it cannot be told to wait. Deploy its Stage after ${batch.stack.node.path}.`);
+        fail(declaration.origin, `${follower.node.path} is in another Stage than the grant, so it cannot be told to wait. `
+          + `Deploy its Stage after ${batch.stack.node.path}.`);
       }
       // A construct without one main resource may hold the grantee itself, which is left out.
       const held = mainUnitsOf(follower).filter((unit) => unit !== batch.stack && this.hold(unit, batch));
       followers.push(...held);
       if (held.length === 0) {
-        fail(declaration.origin, `${follower.node.path} cannot wait for the Lake Formation statements of ${batch.stack.node.path}, since they need it first. `
-          + 'Name the crawler, job or function that uses the access, and not its role or what is granted on.');
+        fail(declaration.origin, `${follower.node.path} cannot wait for the Lake Formation statements of ${batch.stack.node.path}, `
+          + 'since they need it first. Name the crawler, job or function that uses the access, and not its role or what is granted on.');
       }
     }
   }

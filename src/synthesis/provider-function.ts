@@ -21,7 +21,12 @@ export function providerCode(stack: Stack): FileAssetLocation {
   const staging = scope.node.tryFindChild('Code') as AssetStaging | undefined
     ?? new AssetStaging(scope, 'Code', { sourcePath: handlerFolder('provider') });
   const { assetHash: sourceHash, packaging } = staging;
-  return stack.synthesizer.addFileAsset({ sourceHash, packaging, fileName: staging.relativeStagedPath(stack), displayName: 'Lake Formation provider' });
+  return stack.synthesizer.addFileAsset({
+    sourceHash,
+    packaging,
+    fileName: staging.relativeStagedPath(stack),
+    displayName: 'Lake Formation provider',
+  });
 }
 
 /** The lake's shared resources as a stack reaches them. A literal import crosses Stages and apps, and keeps the lake from going first. */

@@ -27,7 +27,13 @@ export function declareSettings(lake: DeclaredLake, account: Account): Declarati
     const before = settings[field] as string | string[] | undefined;
     if (value !== undefined) settings[field] = Array.isArray(value) ? [...before ?? [], ...value] : [before ?? '', value].sort()[1];
   }
-  return [{ origin: lake.construct, statement: { kind: 'settings', ...settings as Settings }, homes: [lake.stack], pinned: true, step: SETTINGS_STEP }];
+  return [{
+    origin: lake.construct,
+    statement: { kind: 'settings', ...settings as Settings },
+    homes: [lake.stack],
+    pinned: true,
+    step: SETTINGS_STEP,
+  }];
 }
 
 export function checkSettingsRequests(requests: readonly SettingsRequest[], problems: Problems): void {
@@ -37,15 +43,16 @@ export function checkSettingsRequests(requests: readonly SettingsRequest[], prob
     const unmet = Number(crossAccountVersion) > (lake.crossAccountVersion ?? 1);
     if (origin === lake.construct) continue;
     if (unmet && lake.native && lake.writesSettings) {
-      problems.add([origin], error('crossAccountVersion', `this needs cross-account version ${crossAccountVersion}, and the native settings resource cannot `
-        + `tell whether writing it would lower the account's. Set crossAccountVersion on ${path} to ${crossAccountVersion}, or to the account's if that is higher.`));
+      problems.add([origin], error('crossAccountVersion', `this needs cross-account version ${crossAccountVersion}, `
+        + "and the native settings resource cannot tell whether writing it would lower the account's. "
+        + `Set crossAccountVersion on ${path} to ${crossAccountVersion}, or to the account's if that is higher.`));
     } else if (unmet && !lake.writesSettings) {
-      problems.add([origin], warning('settingsElsewhere', `this needs cross-account version ${crossAccountVersion} or higher, and ${path} does not write the `
-        + 'settings. Raise it where they are written, then state it here as crossAccountVersion.'));
+      problems.add([origin], warning('settingsElsewhere', `this needs cross-account version ${crossAccountVersion} or higher, `
+        + `and ${path} does not write the settings. Raise it where they are written, then state it here as crossAccountVersion.`));
     }
     if (Object.keys(others).length > 0 && !lake.writesSettings) {
-      problems.add([origin], warning('settingsElsewhere', `this needs ${JSON.stringify(stack.resolve(others))} in the data lake settings, and ${path} `
-        + 'does not write them. Add it where they are written.'));
+      problems.add([origin], warning('settingsElsewhere', `this needs ${JSON.stringify(stack.resolve(others))} in the data lake settings, `
+        + `and ${path} does not write them. Add it where they are written.`));
     }
   }
 }

@@ -19,8 +19,8 @@ export interface TagGrantOptions extends GrantOptions {
   readonly databaseNames?: string[];
 }
 
-const WRITES_EVERYWHERE = error('writesEverywhere', 'a write grant by tag allows glue:UpdateTable on every table, and in hybrid mode IAM alone decides on those '
-  + 'that are not enforced. Give databaseNames, to limit it to the databases that the writer may change.');
+const WRITES_EVERYWHERE = error('writesEverywhere', 'a write grant by tag allows glue:UpdateTable on every table, and in hybrid mode IAM alone '
+  + 'decides on those that are not enforced. Give databaseNames, to limit it to the databases that the writer may change.');
 
 /** The tables and columns whose LF-Tags match, now or later. `grant` is on those; `databases` are the databases that match. */
 export class TagExpression extends LakeResource {
@@ -63,7 +63,9 @@ export class TagExpression extends LakeResource {
     return this._grant(grantee, readParts(this, this._target, options.databaseNames), options);
   }
 
-  /** Grants what `grantRead` does, and INSERT, DELETE and ALTER. Lake Formation withholds those three on a table of which some column does not match. */
+  /**
+   * Grants what `grantRead` does, and INSERT, DELETE and ALTER. Lake Formation withholds those three on a table of which some column does not match.
+   */
   public grantReadWrite(grantee: IGrantable, options: TagGrantOptions = {}): LakeGrant {
     if (!options.databaseNames) atSynthesis(this._origin, { check: ({ isHybrid }) => (isHybrid ? [WRITES_EVERYWHERE] : []) });
     return this._grant(grantee, readWriteParts(this, this._target, options.databaseNames), options);

@@ -126,7 +126,9 @@ export class Taxonomy extends Construct {
     const data = this.matching({ [key]: values });
     const policy: TagPolicyTarget = data._target;
     const others = (options.assignableKeys ?? []).map((other) => this._vocabulary.condition(other, [ANY_VALUE]));
-    if (others.some((other) => other.key === domain.key)) fail(this, `assignableKeys has '${key}', which would let the steward assign every domain's value. Remove it.`);
+    if (others.some((other) => other.key === domain.key)) {
+      fail(this, `assignableKeys has '${key}', which would let the steward assign every domain's value. Remove it.`);
+    }
     const parts: GrantPart[] = [
       { target: this.tagTarget(domain), permissions: ['ASSOCIATE', 'DESCRIBE', 'GRANT_WITH_LF_TAG_EXPRESSION'], iam: [STEWARD_ACTIONS] },
       ...others.map((other) => ({ target: this.tagTarget(other), permissions: ['ASSOCIATE', 'DESCRIBE'] })),
@@ -148,7 +150,9 @@ export class Taxonomy extends Construct {
     if (!mayBeEqual(this.catalog, Stack.of(this).account)) fail(this, `these tags belong to account ${this.catalog}. Assign this account's own.`);
     const homes = [Stack.of(resource), Stack.of(this)];
     for (const { key, value } of this._vocabulary.assignments(tags)) {
-      for (const target of targets) declare({ origin: resource._origin, statement: { kind: 'assignment', target, key, value }, homes, after: resource._after });
+      for (const target of targets) {
+        declare({ origin: resource._origin, statement: { kind: 'assignment', target, key, value }, homes, after: resource._after });
+      }
     }
   }
 }

@@ -44,7 +44,8 @@ function isOpenTo(use: TableUse, evaluator: Evaluator | undefined): boolean | un
 
 function keptOnceEnforced(use: TableUse, writes: boolean, evaluator: Evaluator): IamReliance['keeps'] | 'all' {
   const access = use.table === NO_TABLE ? undefined : evaluator.access(use.principal, evaluator.follow(use));
-  const granted = (access ? [...access.via, ...access.dormant] : evaluator.databaseAccess(use.principal, use).via).filter(({ kind }) => kind !== 'iam');
+  const granted = (access ? [...access.via, ...access.dormant] : evaluator.databaseAccess(use.principal, use).via)
+    .filter(({ kind }) => kind !== 'iam');
   const mayWrite = granted.some(({ permissions }) => permissions.some((permission) => WRITING.includes(permission)));
   const whole = new Set(granted.filter(({ rows }) => rows === ALL_ROWS).flatMap(({ columns }) => columns));
   const readsAll = access ? access.table.columns.every((column) => whole.has(column)) : granted.length > 0;

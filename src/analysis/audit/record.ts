@@ -60,7 +60,14 @@ export function callOf(record: TrailRecord): Call | undefined {
   const isWrite = isData ? listOf(request.permissions).some((permission) => ['INSERT', 'DELETE', 'ALTER'].includes(permission))
     : !/^(Batch)?(Get|List|Search)/.test(record.eventName);
   const call = (outcome: Outcome, tables: TableRef[], paths: string[] = []): Call | undefined => (tables.length + paths.length === 0 ? undefined
-    : { principal: principalOf(record), engine: engineOf(record), outcome: denied ? 'denied' : outcome, writes: isWrite || undefined, tables, paths });
+    : {
+      principal: principalOf(record),
+      engine: engineOf(record),
+      outcome: denied ? 'denied' : outcome,
+      writes: isWrite || undefined,
+      tables,
+      paths,
+    });
   if (isData) return call('vended', tableOfArn(textOf(request.tableArn)), listOf(request.dataLocations).flatMap(shortPath));
 
   const catalog = textOf(request.catalogId) ?? textOf(record.recipientAccountId) ?? '';

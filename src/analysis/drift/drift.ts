@@ -70,7 +70,8 @@ function compare(comparison: Comparison, offboarded: ReadonlyMap<string, string>
   const isGoverned = governedBy(comparison);
   const missing = missingStatements(comparison);
   // What stands in the place of a declared grant is reported once, as changed.
-  const replaced = new Set(missing.flatMap(({ steps }) => steps).filter(({ action }) => action === 'remove').map(({ statement }) => subjectKey(statement)));
+  const removals = missing.flatMap(({ steps }) => steps).filter(({ action }) => action === 'remove');
+  const replaced = new Set(removals.map(({ statement }) => subjectKey(statement)));
   const added = unaccountedFor(comparison).filter((statement) => !offboarded.has(holderOf(statement) ?? '') && !replaced.has(subjectKey(statement)));
   const declared = [...stillHeld(comparison, offboarded), ...awaitingRemoval(comparison), ...missingDefinitions(comparison), ...missing];
   return [

@@ -67,7 +67,10 @@ export function stillHeld(comparison: Comparison, offboarded: ReadonlyMap<string
 function remedy(held: Statement, isDeclared: boolean): Pick<Difference, 'fix' | 'steps'> {
   if (held.kind === 'optIn') {
     const undeclare = isDeclared ? 'Remove it from the code. ' : '';
-    return { fix: `${undeclare}Take away the principal's IAM rights, since the opt-in keeps it from IAM-only access; then run the command.`, steps: steps('remove', [held]) };
+    return {
+      fix: `${undeclare}Take away the principal's IAM rights, since the opt-in keeps it from IAM-only access; then run the command.`,
+      steps: steps('remove', [held]),
+    };
   }
   if (isDeclared) return { fix: 'Remove it from the code, and deploy.', steps: [] };
   if (held.kind === 'settings') return { fix: 'Remove it in the Lake Formation console, under Administration.', steps: [] };

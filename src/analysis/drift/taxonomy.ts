@@ -38,8 +38,11 @@ export function taxonomyDifferences(comparisons: readonly Comparison[]): Taxonom
           kind: 'taxonomy',
           account: comparison.lake.account,
           region: comparison.lake.region,
-          message: `LF-Tag '${key}' ${own ? 'lacks' : 'does not exist here, and has'} ${shortList(lacking)}${own ? ', which it has' : ''} in ${shortList(others)}.`,
-          fix: `Declare one Taxonomy for all of the accounts, or ${areStrays ? 'remove what was added there by hand' : 'add the values here with the command'}.`,
+          message: own
+            ? `LF-Tag '${key}' lacks ${shortList(lacking)}, which it has in ${shortList(others)}.`
+            : `LF-Tag '${key}' does not exist here, and has ${shortList(lacking)} in ${shortList(others)}.`,
+          fix: 'Declare one Taxonomy for all of the accounts, '
+            + `or ${areStrays ? 'remove what was added there by hand' : 'add the values here with the command'}.`,
           steps: areStrays ? [] : [{ action: own ? 'extend' : 'add', statement: { kind: 'tag', key, values: lacking } }],
         },
       }];

@@ -40,7 +40,9 @@ export function voidedByIam(comparison: Comparison): VoidedFinding[] {
     const finding = (message: string, fix: string, isDeclared: boolean, declaredIn?: string): VoidedFinding[] => (
       [{ isDeclared, difference: { kind: 'voided', message: sentence(message), declaredIn, fix, steps: steps('remove', [grant]) } }]);
     const closed = whyClosed(grant);
-    if (closed) return finding(`${opening}, though ${closed.reason}`, 'Revoke the grant to IAMAllowedPrincipals with the command.', true, closed.declaredIn);
+    if (closed) {
+      return finding(`${opening}, though ${closed.reason}`, 'Revoke the grant to IAMAllowedPrincipals with the command.', true, closed.declaredIn);
+    }
 
     const restricted = target.kind === 'table' ? actual.accessTo(target).filter(isRestrictedInVain) : [];
     if (restricted.length === 0) return [];

@@ -39,7 +39,8 @@ export function columnsOf(entry: TableEntry): string[] {
 function split({ name, type }: Column, paths: readonly string[]): string[] {
   const inner = paths.filter((path) => path !== name && isInside(path, name));
   if (inner.length === 0) return [name];
-  const named = (): Column[] => [...sortedSet(inner.map((path) => path.slice(name.length + 1).split('.')[0])), OTHER].map((field) => ({ name: field }));
+  const named = (): Column[] => [...sortedSet(inner.map((path) => path.slice(name.length + 1).split('.')[0])), OTHER]
+    .map((field) => ({ name: field }));
   if (type !== undefined && baseType(type) !== 'struct') return [name];
   const fields = type === undefined ? named() : structFields(type);
   return fields.length === 0 ? [name] : fields.flatMap((field) => split({ ...field, name: `${name}.${field.name}` }, inner));

@@ -82,7 +82,9 @@ class LazyEvaluator implements Evaluator {
     if (target.kind === 'allTables') return this.inventory.databasesAt({ ...target, region }).flatMap((entry) => this.resources.everyTableIn(entry));
     return this.inventory.ownersOf(target.catalog, region).flatMap((owner) => {
       if (target.kind === 'tagPolicy') return target.resourceType === 'TABLE' ? this.policies.tablesMatching(target, owner) : [];
-      return target.kind === 'catalog' && isNestedCatalog(target.catalog) ? this.tablesOf(owner).filter((one) => isInCatalog(one, target.catalog)) : [];
+      return target.kind === 'catalog' && isNestedCatalog(target.catalog)
+        ? this.tablesOf(owner).filter((one) => isInCatalog(one, target.catalog))
+        : [];
     });
   }
 

@@ -34,7 +34,8 @@ export function permissionsOn(table: ResolvedTable): readonly string[] {
 }
 
 export function isSuperUser({ statement: { target, permissions } }: Placed, resource: DatabaseRef): boolean {
-  return target.kind === 'catalog' && permissions.includes('SUPER_USER') && isNestedCatalog(target.catalog) && isWithin(resource.catalog, target.catalog);
+  return target.kind === 'catalog' && permissions.includes('SUPER_USER') && isNestedCatalog(target.catalog)
+    && isWithin(resource.catalog, target.catalog);
 }
 
 /** What a grant gives on a table. A grant that names a table or database must be one filed under it. */
@@ -105,7 +106,8 @@ function byTags(grant: Placed, target: TagPolicyTarget, table: ResolvedTable, po
 }
 
 export function unknownExpression(grant: Placed, target: TagPolicyTarget): Unknown {
-  return unknownAbout(grant, `${'name' in target ? `The saved expression '${target.name}'` : 'An expression'} is granted, but the sources do not define it.`);
+  return unknownAbout(grant, `${'name' in target ? `The saved expression '${target.name}'` : 'An expression'} is granted, `
+    + 'but the sources do not define it.');
 }
 
 export function unknownAbout({ statement: { principal, target }, origin, lake }: Placed, why: string): Unknown {

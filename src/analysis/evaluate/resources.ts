@@ -74,7 +74,8 @@ export class Resources {
 
   private resolve(entry: TableEntry): ResolvedTable {
     const { definition, database } = entry;
-    const tags = withAssignments(this.describeDatabase(database).tags, entry.assignments.filter(({ statement }) => statement.target.kind === 'table'));
+    const onTable = entry.assignments.filter(({ statement }) => statement.target.kind === 'table');
+    const tags = withAssignments(this.describeDatabase(database).tags, onTable);
     const columnTags = new Map<string, Tags>();
     for (const assignment of liveFirst(entry.assignments)) {
       const { target } = assignment.statement;
@@ -146,8 +147,8 @@ export class Resources {
   }
 }
 
-const hybridSign = oncePer((lake: Lake): Partial<Declared> => (
-  lake.statements.find(({ statement }) => statement.kind === 'optIn' || (statement.kind === 'location' && statement.flags.includes('hybrid'))) ?? {}));
+const hybridSign = oncePer((lake: Lake): Partial<Declared> => lake.statements.find(({ statement }) => (
+  statement.kind === 'optIn' || (statement.kind === 'location' && statement.flags.includes('hybrid')))) ?? {});
 
 function blankTable(database: DatabaseEntry, table: string): TableEntry {
   const assignments = database.definition?.link ? [] : tagsOfNewTable(database.owner.lake, { ...database.ref, table });

@@ -55,7 +55,8 @@ export class SelfGrants {
     const { principal, target } = grant.statement;
     const tagSets = [table.tags, ...table.columnTags.values()];
     const readsBy = madeTo(table.entry.database.owner.grants, this.directory.member(principal).grantees)
-      .flatMap((held) => (held.statement.target.kind === 'tagPolicy' && held.statement.target.resourceType === 'TABLE' ? [held.statement.target] : []));
+      .flatMap((held) => (
+        held.statement.target.kind === 'tagPolicy' && held.statement.target.resourceType === 'TABLE' ? [held.statement.target] : []));
 
     if (target.kind === 'expression') {
       if (gives(grant, GRANT_BY_TAG) && matched(target.name)) return 'tagGrantor';

@@ -87,7 +87,8 @@ export class TagPolicies {
     const expression = this.expressionOf(target, owner);
     return getOrCreate(this.reached(owner), keyOf(target.catalog, expression), () => {
       const tagged = expression?.length ? this.withRarestTag(expression, owner) : databasesOf(owner);
-      const tables = new Set(tagged.flatMap((entry) => ('tables' in entry ? this.resources.everyTableIn(entry) : this.resources.describeTable(entry))));
+      const tables = new Set(tagged.flatMap((entry) => (
+        'tables' in entry ? this.resources.everyTableIn(entry) : this.resources.describeTable(entry))));
       return [...tables].filter((table) => isInCatalog(table, target.catalog) && (!expression || matchesTable(expression, table)));
     });
   }

@@ -15,7 +15,9 @@ export function explainCreation(evaluator: Evaluator, principal: string, databas
   const atLocation = locationRight(evaluator, principal, database, location);
 
   const reasons = [
-    creates ? `The ${describeReason(evaluator, creates, principal)} gives CREATE_TABLE.` : `No grant gives ${who} CREATE_TABLE on ${database.database}.`,
+    creates
+      ? `The ${describeReason(evaluator, creates, principal)} gives CREATE_TABLE.`
+      : `No grant gives ${who} CREATE_TABLE on ${database.database}.`,
     atLocation ?? `${location} lies in a registered location, and no grant gives ${who} DATA_LOCATION_ACCESS there.`,
   ];
   const fixes = [

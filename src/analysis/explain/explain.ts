@@ -111,7 +111,8 @@ function situation(evaluator: Evaluator, { table, principal }: Access, asked: Go
   if (table.link) lines.push(`${tableName(table)} is a link itself, and only the first link of a chain is followed.`);
   if (table.known === 'other') {
     const byRules = table.columns.length > 1 || [...table.tags.values()].some(({ level }) => level === 'table') ? ' and of the tagging rules' : '';
-    lines.push(`The sources name no such table. This holds for one that is added to ${table.database} and has only the tags of the database${byRules}.`);
+    lines.push('The sources name no such table. '
+      + `This holds for one that is added to ${table.database} and has only the tags of the database${byRules}.`);
   } else if (column !== undefined && !hasColumn(table, column)) {
     const why = table.columnsKnown ? 'The sources name no such column' : "The sources do not list the table's columns";
     lines.push(`${why}. This holds for any column, today's or tomorrow's, that has only the tags of the table.`);
@@ -129,7 +130,8 @@ function whyLines(evaluator: Evaluator, access: Access, column: string | undefin
   const reads = ({ columns }: Reason): boolean => columns.some((one) => asked.has(one));
   const lines = access.via.filter(reads).flatMap((reason) => {
     const what = column === undefined ? describeColumnList(reason.columns, table) : 'it';
-    const gives = `The ${describeReason(evaluator, reason, principal)} gives ${what}${reason.rows === ALL_ROWS ? '' : `, in ${describeRows(reason.rows)}`}`;
+    const rows = reason.rows === ALL_ROWS ? '' : `, in ${describeRows(reason.rows)}`;
+    const gives = `The ${describeReason(evaluator, reason, principal)} gives ${what}${rows}`;
     const tags = column === undefined || table.partitionKeys.includes(column) ? [] : matchedTags(evaluator, reason, table, column);
     const withheld = reason.withheld.length === 0 ? [] : [`It matches only some columns, so it withholds ${reason.withheld.join(', ')}.`];
     return [tags.length > 0 ? `${gives}:\n${tags.join(', and ')}.` : `${gives}.`, ...withheld];
@@ -150,7 +152,9 @@ function matchedTags(evaluator: Evaluator, { grant }: Reason, table: GovernedTab
 function modeLines(evaluator: Evaluator, access: Access): string[] {
   const who = describeWho(evaluator, access);
   if (access.decidedBy === 'grants') {
-    return access.table.iamAccess === 'open' && access.optedIn ? [`The table is open to IAMAllowedPrincipals, but ${who} is opted in, so its grants decide.`] : [];
+    return access.table.iamAccess === 'open' && access.optedIn
+      ? [`The table is open to IAMAllowedPrincipals, but ${who} is opted in, so its grants decide.`]
+      : [];
   }
   const dormant = access.dormant.map((reason) => `The ${describeReason(evaluator, reason, access.principal)} restricts nothing until it is.`);
   return [`IAM alone decides: the table is open to IAMAllowedPrincipals, and ${who} is not opted in.`, ...dormant];
@@ -176,7 +180,9 @@ function newGrant(evaluator: Evaluator, access: Access, column: string | undefin
   const holdsTable = access.via.some(({ grant }) => grant?.target.kind === 'table');
   const whole = table.table === OTHER ? `all tables of ${table.database}` : `table ${tableName(table)}`;
   const narrow = column !== undefined && column !== OTHER && table.table !== OTHER;
-  const what = !narrow ? whole : holdsTable || column.includes('.') ? `a filter of ${whole} that has ${column}` : `column ${column} of ${tableName(table)}`;
+  const what = !narrow
+    ? whole
+    : holdsTable || column.includes('.') ? `a filter of ${whole} that has ${column}` : `column ${column} of ${tableName(table)}`;
   if (account === undefined || account === owner) return `grant ${who} SELECT on ${what}.`;
   const received = evaluator.access(account, table);
   const isShared = account !== principal && (column === undefined ? received.columns.size > 0 : rowsOf(received, column) !== undefined);

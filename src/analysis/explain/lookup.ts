@@ -157,7 +157,8 @@ export function findTable(evaluator: Evaluator, text: string, account?: string):
   const [found] = areOne ? [...own, ...real, ...all] : [];
   if (!found) {
     const names = all.map(({ table }) => `${table.catalog}/${table.database}.${table.table}@${table.region}`);
-    throw new InputError(`'${text}' may mean ${shortList(names)}. Give one of those; the catalog and the Region can go where they make no difference.`);
+    throw new InputError(`'${text}' may mean ${shortList(names)}. `
+      + 'Give one of those; the catalog and the Region can go where they make no difference.');
   }
   if (found.column !== undefined) checkColumn([evaluator.follow(found.table)], found.column);
   return found;
@@ -168,7 +169,8 @@ export function checkColumn(tables: readonly GovernedTable[], column: string): v
   if (column === OTHER || tables.some((table) => hasColumn(table, column))) return;
   const meant = nearMiss(column, new Set(tables.flatMap((table) => table.columns.filter((known) => known !== OTHER))));
   if (meant !== undefined) {
-    throw new InputError(`'${column}' is not a column in the sources. Did you mean '${meant}'? For a column that they do not name, ask about '${OTHER}'.`);
+    throw new InputError(`'${column}' is not a column in the sources. `
+      + `Did you mean '${meant}'? For a column that they do not name, ask about '${OTHER}'.`);
   }
 }
 

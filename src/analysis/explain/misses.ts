@@ -92,7 +92,9 @@ function tagMiss({ evaluator, table, column, it }: Question, the: string, target
   if (!expression) return UNRELATED;
   const tags = target.resourceType === 'TABLE' ? table.tagsOf(column) : evaluator.database(table).tags;
   const failing = expression.filter((condition) => !matchesTags([condition], tags));
-  if (target.resourceType === 'DATABASE') return failing.length > 0 ? UNRELATED : { distance: FAR, text: `${the} gives nothing on the tables in them.` };
+  if (target.resourceType === 'DATABASE') {
+    return failing.length > 0 ? UNRELATED : { distance: FAR, text: `${the} gives nothing on the tables in them.` };
+  }
   if (failing.length === 0) return undefined;
   const saved = 'name' in target ? `, ${describeExpression(expression)},` : '';
   const distance = failing.length + (failing.length === expression.length ? 0.5 : 0);
@@ -123,7 +125,8 @@ function shareMiss({ evaluator, table, column, it }: Question, the: string, acco
   const what = `${column === OTHER || received.columns.size === 0 ? '' : `column ${column} of `}${tableName(table)}`;
   return {
     distance: 0,
-    text: `${the} gives only what account ${owner} lets account ${account} pass on, ${isShared ? 'and it gave no grant option' : `which leaves out ${it}`}.`,
+    text: `${the} gives only what account ${owner} lets account ${account} pass on, `
+      + `${isShared ? 'and it gave no grant option' : `which leaves out ${it}`}.`,
     fix: `in account ${owner}, grant account ${account} SELECT on ${what}, with the grant option.`,
   };
 }

@@ -33,7 +33,9 @@ function linkObstacle(evaluator: Evaluator, access: Access, asked: GovernedTable
 /** The IAM statement by which a principal reads a table's files without Lake Formation. */
 function directRead(evaluator: Evaluator, { principal, table }: Access): string | undefined {
   const identity = evaluator.identity(principal);
-  const statement = identity && table.location !== undefined ? allowance(identity, 's3:GetObject', `${table.location.replace(/\/$/, '')}/file`) : undefined;
+  const statement = identity && table.location !== undefined
+    ? allowance(identity, 's3:GetObject', `${table.location.replace(/\/$/, '')}/file`)
+    : undefined;
   return statement && describeOrigin(statement.origin);
 }
 
@@ -61,7 +63,9 @@ function iamObstacles(evaluator: Evaluator, access: Access): Obstacle[] {
   const readsDirectly = access.credentials !== 'vended' && directRead(evaluator, access) !== undefined;
   return (readsDirectly ? [GET_TABLE] : [GET_DATA_ACCESS, GET_TABLE]).flatMap((action): Obstacle[] => {
     const denied = denial(identity, action);
-    if (denied) return [{ kind: 'iam', text: `IAM denies ${who} ${action} (${describeOrigin(denied.origin)}).`, fix: `take ${action} out of that Deny.` }];
+    if (denied) {
+      return [{ kind: 'iam', text: `IAM denies ${who} ${action} (${describeOrigin(denied.origin)}).`, fix: `take ${action} out of that Deny.` }];
+    }
     const resource = action === GET_DATA_ACCESS ? '*' : undefined;
     if (!identity.complete || allowance(identity, action, resource)) return [];
     const fix = resource ? `allow ${action} on * in IAM.` : 'allow glue:GetTable, GetTables, GetDatabase, GetDatabases and GetPartitions in IAM.';
@@ -74,10 +78,14 @@ export function notesOn(evaluator: Evaluator, access: Access, asked: GovernedTab
   const { table, principal, credentials, decidedBy } = access;
   const who = describeWho(evaluator, access);
   const direct = directRead(evaluator, access);
-  const notes = direct === undefined ? [] : [`${who} can read the files in S3 directly (${direct}): every column and row, whatever Lake Formation says.`];
+  const notes = direct === undefined
+    ? []
+    : [`${who} can read the files in S3 directly (${direct}): every column and row, whatever Lake Formation says.`];
   if (!granted) return notes;
 
-  if (credentials === 'own' && !table.registration) notes.push(`${table.location} is not registered, so readers need S3 rights, which no filter narrows.`);
+  if (credentials === 'own' && !table.registration) {
+    notes.push(`${table.location} is not registered, so readers need S3 rights, which no filter narrows.`);
+  }
   if (!evaluator.identity(principal)?.complete && evaluator.accountOf(principal) !== principal) {
     const files = credentials === 'own' ? 'its own S3 rights' : GET_DATA_ACCESS;
     notes.push(`${who} also needs ${files} and ${GET_TABLE} in IAM. The sources do not show all of its policies.`);

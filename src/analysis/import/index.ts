@@ -39,9 +39,11 @@ export function importEstate(estate: SourcedEstate): Imported {
   const notExpressed = plans.flatMap((plan) => omissionsOf(plan, plans.length > 1));
   const unknown = sortedSet(estate.unknown.map(describeUnknown));
   const header = [
-    comment('Lake Formation access, from lakegov import. Databases, tables, links, buckets and roles are named here, and stay defined where they are.'),
+    comment('Lake Formation access, from lakegov import. '
+      + 'Databases, tables, links, buckets and roles are named here, and stay defined where they are.'),
     listComment('To adopt it:', steps, (i) => `${i + 1}. `),
-    listComment('Not expressed. Deploying leaves each of these as it is:', notExpressed.map(({ what, why }) => `${capitalized(what)}: ${why}`), () => '- '),
+    listComment('Not expressed. Deploying leaves each of these as it is:',
+      notExpressed.map(({ what, why }) => `${capitalized(what)}: ${why}`), () => '- '),
     listComment('Not known from the sources:', unknown, () => '- '),
   ].filter(Boolean).join('\n//\n');
   return { code: `${[header, ...program(scripts)].join('\n\n')}\n`, steps, notExpressed, parameters };
@@ -60,7 +62,9 @@ function placeOf({ account, region }: Lake): string[] {
 }
 
 function omissionsOf({ lake, omissions }: Plan, withPlace: boolean): readonly Omission[] {
-  return withPlace ? omissions.map((omission) => ({ ...omission, what: `${omission.what}, in ${placeOf(lake).join(' ') || 'any account'}` })) : omissions;
+  return withPlace
+    ? omissions.map((omission) => ({ ...omission, what: `${omission.what}, in ${placeOf(lake).join(' ') || 'any account'}` }))
+    : omissions;
 }
 
 function listComment(title: string, items: readonly string[], marker: (position: number) => string): string {

@@ -40,15 +40,17 @@ export class References {
     const make = (id: string): string => `new lf.Taxonomy(stack, ${id}, ${props({ tags: this.tags(defined) })})`;
     const count = (tags: TagExpression): number => tags.reduce((sum, { values }) => sum + 1 + values.length, 0);
     const isUsed = statements.some((statement) => statement.kind !== 'tag' && usesTaxonomy(statement, script.lake.account));
-    if (isUsed && count(this.vocabulary(script.lake.account)) === count(defined)) script.variable(keyOf('taxonomy', script.lake.account), 'lake', 'Tags', make);
+    const hasAllValues = count(this.vocabulary(script.lake.account)) === count(defined);
+    if (isUsed && hasAllValues) script.variable(keyOf('taxonomy', script.lake.account), 'lake', 'Tags', make);
     else script.add(`${make(script.id('lake', 'Tags'))};`);
   }
 
   public taxonomy(catalog: string): string {
     const { script } = this;
     const isOwn = catalog === script.lake.account;
+    const owner = (): string => (isOwn ? '' : `, ${script.text(catalog)}`);
     return script.variable(keyOf('taxonomy', catalog), isOwn ? 'existing' : 'shared', 'Tags', (id) => (
-      `lf.Taxonomy.fromDefinition(stack, ${id}, ${props({ tags: this.tags(this.vocabulary(catalog)) })}${isOwn ? '' : `, ${script.text(catalog)}`})`));
+      `lf.Taxonomy.fromDefinition(stack, ${id}, ${props({ tags: this.tags(this.vocabulary(catalog)) })}${owner()})`));
   }
 
   public tags(tags: TagExpression): string {
@@ -95,13 +97,16 @@ export class References {
 
   private catalog(catalog: string): string {
     const { script } = this;
+    const hint = catalog === script.lake.account ? 'own' : catalog.replace(/^\d+:/, '');
     // What is granted on lives in its catalog's stack, so each stack has its own.
-    return script.variable(keyOf('catalog', catalog, script.stack), catalog === script.lake.account ? 'own' : catalog.replace(/^\d+:/, ''), 'Catalog', (id) => (
+    return script.variable(keyOf('catalog', catalog, script.stack), hint, 'Catalog', (id) => (
       `lf.LakeCatalog.fromId(${script.stack}, ${id}, ${script.text(catalog)})`));
   }
 
   private expression(target: TagPolicyTarget): string {
-    const hint = 'name' in target ? target.name : target.expression.flatMap(({ key, values }) => (values.includes(ANY_VALUE) ? ['any', key] : values)).join(' ');
+    const hint = 'name' in target
+      ? target.name
+      : target.expression.flatMap(({ key, values }) => (values.includes(ANY_VALUE) ? ['any', key] : values)).join(' ');
     return this.script.variable(keyFor(target), hint, 'Data', () => ('name' in target
       ? `${this.taxonomy(target.catalog)}.existingExpression(${this.script.text(target.name)})`
       : `${this.taxonomy(target.catalog)}.matching(${this.tags(target.expression)})`));

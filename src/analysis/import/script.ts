@@ -76,7 +76,8 @@ export class Script {
       : kind === 'allInAccount' ? (condition ? `any ${condition.match(/"[^"]*"/g)?.slice(-2).join(' ') ?? ''}` : 'every')
         : lastName(principal);
     const name = KIND_NAMES[kind ?? ''] ?? (kind === undefined && /Role/.test(hint) ? 'Role' : 'Principal');
-    return this.declare(keyOf('principal', principal, condition), hint, name, () => `lf.LakePrincipal.${make()}`, (line) => this.principalLines.push(line));
+    const key = keyOf('principal', principal, condition);
+    return this.declare(key, hint, name, () => `lf.LakePrincipal.${make()}`, (line) => this.principalLines.push(line));
   }
 
   public newStack(name: string): string {

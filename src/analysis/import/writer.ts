@@ -144,7 +144,8 @@ export class Writer {
       target: group[0].target, tags: objectOf(group.map(({ key, value }) => [fieldName(script.text(key)), script.text(value)])),
     }));
     // A table's columns follow it, and those with the same tags share a line.
-    const order = ({ target, tags }: (typeof tagged)[number]): string => `${'table' in target ? target.table : ''}\n${target.kind === 'column' ? tags : ''}`;
+    const order = ({ target, tags }: (typeof tagged)[number]): string => (
+      `${'table' in target ? target.table : ''}\n${target.kind === 'column' ? tags : ''}`);
     for (const [, group] of sortedBy(groupBy(tagged, order), ([key]) => key)) {
       const [{ target, tags }] = group;
       const taxonomy = references.taxonomy(script.lake.account);
@@ -166,7 +167,8 @@ export class Writer {
   /** One call for the permissions with the grant option, and one for those without. */
   private grantCalls(resource: string, { principal, condition, permissions, grantable }: GrantStatement): string[] {
     const grantee = this.script.principal(principal, condition);
-    const call = (names: readonly string[], options: string): string[] => (names.length > 0 ? [`${resource}.grant(${grantee}, [${names.join(', ')}]${options});`] : []);
+    const call = (names: readonly string[], options: string): string[] => (
+      names.length > 0 ? [`${resource}.grant(${grantee}, [${names.join(', ')}]${options});`] : []);
     for (const permission of permissions) this.script.permissions.add(permission);
     return [...call(permissions.filter((name) => !grantable.includes(name)), ''), ...call(grantable, ', { grantOption: true }')];
   }

@@ -21,7 +21,9 @@ export function loadAssembly(directory: string, level = 0): TemplateSource[] {
     const fix = assemblies.length > 0 ? `Name one of those in it: ${shortList(assemblies)}` : "Run 'cdk synth', or name the templates in it";
     throw new InputError(`${directory} is no cloud assembly: it has no ${MANIFEST}. ${fix}.`);
   }
-  if (level > READ_LIMITS.stackDepth) throw new InputError(`${manifest}: Stages are nested more than ${READ_LIMITS.stackDepth} deep, which is the limit.`);
+  if (level > READ_LIMITS.stackDepth) {
+    throw new InputError(`${manifest}: Stages are nested more than ${READ_LIMITS.stackDepth} deep, which is the limit.`);
+  }
   const { content } = readDocument(manifest);
   if (field(content, 'version') === undefined) throw new InputError(`${manifest} is not the manifest of a cloud assembly: it has no version.`);
 

@@ -118,8 +118,12 @@ export class Deployment {
       if (!nested) continue;
       resource.locating(() => {
         const { stackDepth, nestedStacks } = READ_LIMITS;
-        if (level >= stackDepth) throw new TemplateFault(`stacks include each other, or are nested more than ${stackDepth} deep, which is the limit.`);
-        if (this.stacks.length - first > nestedStacks) throw new TemplateFault(`there are more than ${nestedStacks} nested stacks, which is the limit.`);
+        if (level >= stackDepth) {
+          throw new TemplateFault(`stacks include each other, or are nested more than ${stackDepth} deep, which is the limit.`);
+        }
+        if (this.stacks.length - first > nestedStacks) {
+          throw new TemplateFault(`there are more than ${nestedStacks} nested stacks, which is the limit.`);
+        }
       });
       this.addWithNested(nested, level + 1, first);
     }

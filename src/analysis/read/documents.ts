@@ -49,7 +49,9 @@ function readText(file: string): string {
 /** The parser's message gives a position, or quotes the text around it, or means the end. */
 function jsonError(file: string, text: string, message: string): InputError {
   const [, cut, excerpt] = /, (\.\.\.)?"(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message) ?? [];
-  const quoted = excerpt === undefined ? text.trimEnd().length : text.indexOf(excerpt) + (cut ? 10 : Math.max(0, excerpt.indexOf(message.split("'")[1])));
+  const quoted = excerpt === undefined
+    ? text.trimEnd().length
+    : text.indexOf(excerpt) + (cut ? 10 : Math.max(0, excerpt.indexOf(message.split("'")[1])));
   const position = Number(/at position (\d+)/.exec(message)?.[1] ?? quoted);
   let line = 1;
   for (let at = text.indexOf('\n'); at >= 0 && at < position; at = text.indexOf('\n', at + 1)) line++;

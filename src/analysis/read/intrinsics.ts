@@ -91,7 +91,8 @@ function getAtt(argument: unknown, stack: Stack): unknown {
   const [logicalId, ...attribute] = typeof argument === 'string'
     ? argumentsOf('Fn::GetAtt', argument.split('.'), 2)
     : argumentsOf('Fn::GetAtt', argument, 2);
-  return stack.attribute(textOf(logicalId, stack, 'the resource of Fn::GetAtt'), attribute.map((part) => textOf(part, stack, 'an attribute')).join('.'));
+  const resource = textOf(logicalId, stack, 'the resource of Fn::GetAtt');
+  return stack.attribute(resource, attribute.map((part) => textOf(part, stack, 'an attribute')).join('.'));
 }
 
 function join(argument: unknown, stack: Stack): string {

@@ -133,7 +133,9 @@ function readFilter(resource: TemplateResource): Statement[] {
 function switchedOn<Name extends string>(resource: TemplateResource, properties: Record<Name, string>, doubt: Doubt): Name[] {
   return (Object.keys(properties) as Name[]).filter((name) => {
     const value = resource.get(properties[name]);
-    for (const reason of resource.stack.placeholders.reasonsIn(value)) doubt(`${properties[name]} is not known: ${reason}`, { database: NO_DATABASE });
+    for (const reason of resource.stack.placeholders.reasonsIn(value)) {
+      doubt(`${properties[name]} is not known: ${reason}`, { database: NO_DATABASE });
+    }
     return isTrue(value);
   });
 }

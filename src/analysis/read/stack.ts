@@ -155,7 +155,8 @@ export class Stack {
     }
     // A transform makes resources, such as a serverless function's role, whose names start with that of the one written.
     const declared = [...this.declaredResources().values()];
-    if (declared.some(({ type, logicalId }) => /^AWS::Serverless::|::MODULE$/.test(type) && (name.startsWith(logicalId) || name.startsWith('Serverless')))) {
+    const transformed = declared.filter(({ type }) => /^AWS::Serverless::|::MODULE$/.test(type));
+    if (transformed.some(({ logicalId }) => name.startsWith(logicalId) || name.startsWith('Serverless'))) {
       return this.placeholders.generated(`${this.name}/${reference}`);
     }
     if ('Fn::Transform' in this.section('Resources')) return this.placeholders.open(`${this.name}/${reference}`, `${name} may come from a loop`);

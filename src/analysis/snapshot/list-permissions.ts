@@ -53,7 +53,8 @@ export function grantsOfListing(entries: readonly ListedPermission[], account: s
       getOrCreate(grants, keyOf(grant.principal, targetKey(grant.target), grant.condition), () => []).push(grant);
     } else {
       const principal = entry.Principal?.DataLakePrincipalIdentifier;
-      const reason = `${principal} holds ${entry.Permissions?.join(', ')} on ${JSON.stringify(entry.Resource)}, a kind of resource that is not modelled`;
+      const reason = `${principal} holds ${entry.Permissions?.join(', ')} on ${JSON.stringify(entry.Resource)}, `
+        + 'a kind of resource that is not modelled';
       const givesNoTable = ['UserDefinedFunction', 'RLSPolicy'].some((kind) => kind in entry.Resource!);
       gaps.set(reason, { part: 'unmodelled', reason, principal, database: givesNoTable ? NO_DATABASE : undefined });
     }

@@ -23,7 +23,11 @@ const TARGET = byKind({
 });
 
 export const STATEMENT_SHAPES: Record<StatementKind, Shape> = {
-  settings: objectOf({ admins: optional(texts), readOnlyAdmins: optional(texts), defaultPermissions: optional(oneOf('none', 'iamAllowedPrincipals')) }),
+  settings: objectOf({
+    admins: optional(texts),
+    readOnlyAdmins: optional(texts),
+    defaultPermissions: optional(oneOf('none', 'iamAllowedPrincipals')),
+  }),
   location: objectOf({ arn: text, role: optional(text), flags: texts }),
   tag: objectOf({ key: text, values: texts }),
   assignment: objectOf({ target: TARGET, key: text, value: text }),

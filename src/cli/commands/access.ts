@@ -16,7 +16,9 @@ import { unknownSection } from '../output/unknown';
 import { readSources, SOURCE_OPTIONS } from '../sources';
 
 const TEXT_HEADER = ['Principal', 'Table', 'Permissions', 'Columns', 'Rows', 'Via'];
-const CSV_HEADER = ['principal', 'condition', 'catalog', 'database', 'table', 'region', 'permissions', 'columns', 'hidden', 'rows', 'undecided', 'via'];
+const CSV_HEADER = [
+  'principal', 'condition', 'catalog', 'database', 'table', 'region', 'permissions', 'columns', 'hidden', 'rows', 'undecided', 'via',
+];
 const ROWS_PER_PAGE = 1000;
 
 export const access: Command = {
@@ -114,7 +116,9 @@ function* csvRows(listing: AccessListing): Iterable<string[]> {
     const reasons = via.map((reason) => describeReason(listing.evaluator, reason, principal)).join('; ');
     for (const [rows, columns] of rowGroups(entry)) {
       const place = [table.catalog, table.database, table.table, table.region];
-      yield [principal, condition, ...place, permissions.join(' '), columns.join(' '), hidden.join(' '), rows, unknown.length > 0 ? 'yes' : '', reasons];
+      yield [
+        principal, condition, ...place, permissions.join(' '), columns.join(' '), hidden.join(' '), rows, unknown.length > 0 ? 'yes' : '', reasons,
+      ];
     }
   }
 }

@@ -26,7 +26,9 @@ export const audit: Command = {
   formats: ['text', 'json', 'csv', 'markdown'],
   async run(args, io) {
     const [since, until] = ['since', 'until'].map((name) => timeOption(name, args.value(name), new Date()));
-    if (since && until && since >= until) throw new InputError(`--since ${args.value('since')} is not before --until ${args.value('until')}. Swap them.`);
+    if (since && until && since >= until) {
+      throw new InputError(`--since ${args.value('since')} is not before --until ${args.value('until')}. Swap them.`);
+    }
     const estate = args.values('source').length > 0 ? readSources(args, args.values('source')) : undefined;
     const live = estate?.parts.live ?? [];
     const log = await readLog(args, io, { since, until, identities: live.flatMap((lake) => lake.identities) });

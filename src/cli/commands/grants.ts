@@ -51,7 +51,8 @@ function* asTable(listed: readonly Listed[], evaluator: Evaluator, format: Forma
   if (format === 'csv') {
     const header = ['principal', 'condition', 'resource', 'catalog', 'permissions', 'grantable', 'account', 'region', 'declared'];
     const rows = listed.map(({ statement: { principal, condition = '', target, permissions, grantable }, origin, account, region }) => [
-      principal, condition, describeTarget(target), target.catalog, permissions.join(' '), grantable.join(' '), account, region, describeOrigin(origin),
+      principal, condition, describeTarget(target), target.catalog, permissions.join(' '), grantable.join(' '),
+      account, region, describeOrigin(origin),
     ]);
     yield* formatTable({ header, rows }, format);
   } else if (listed.length === 0) {

@@ -53,7 +53,8 @@ async function connectAll(connections: readonly Connection[], options: AwsOption
   const places = new Map<string, Reader | Unreachable>();
   for (const connection of connections) {
     const place = await connect(connection, options).catch((error) => {
-      throw new InputError(`cannot sign in to AWS: ${describeError(error)}. Set credentials and a Region as for the AWS CLI, or give --profile and --region.`);
+      throw new InputError(`cannot sign in to AWS: ${describeError(error)}. `
+        + 'Set credentials and a Region as for the AWS CLI, or give --profile and --region.');
     });
     places.set(keyOf(place.account, place.region), place);
   }

@@ -110,7 +110,11 @@ async function readOptIns(survey: Survey): Promise<OptInStatement[]> {
     const optIn = toOptIn(entry, survey.account);
     if (optIn) return [optIn];
     const principal = entry.Principal?.DataLakePrincipalIdentifier;
-    survey.gaps.push({ part: 'unmodelled', reason: `${principal} is opted in on ${JSON.stringify(entry.Resource)}, which is not modelled`, principal });
+    survey.gaps.push({
+      part: 'unmodelled',
+      reason: `${principal} is opted in on ${JSON.stringify(entry.Resource)}, which is not modelled`,
+      principal,
+    });
     return [];
   });
 }
@@ -123,7 +127,11 @@ async function readRowSecurity(survey: Survey): Promise<void> {
       if ((await allOf(paginateListRLSPolicies(paging, {}), (page) => page.RLSPolicies)).length === 0) return [];
     } catch (error) {
       if (!says(error, /^UnknownOperation/)) throw error;
-      return [{ part: 'unmodelled', reason: 'the service has no call for row-level security policies here, so none is assumed', database: NO_DATABASE }];
+      return [{
+        part: 'unmodelled',
+        reason: 'the service has no call for row-level security policies here, so none is assumed',
+        database: NO_DATABASE,
+      }];
     }
     return (await allOf(paginateListRLSPolicyAttachments(paging, {}), (page) => page.RLSPolicyAttachments)).map((one) => gapOf(one, survey.account));
   }));

@@ -18,7 +18,9 @@ export async function withTags(survey: Survey, identities: readonly SnapshotIden
   const paging = { client: survey.aws.iam };
   const tagged = await survey.readEach('identities', 'the IAM tags', identities, ({ principal }) => ({ name: principal }), async (identity) => {
     const name = lastSegment(identity.principal);
-    const pages = identity.principal.includes(':role/') ? paginateListRoleTags(paging, { RoleName: name }) : paginateListUserTags(paging, { UserName: name });
+    const pages = identity.principal.includes(':role/')
+      ? paginateListRoleTags(paging, { RoleName: name })
+      : paginateListUserTags(paging, { UserName: name });
     const tags = await allOf(pages, (page) => page.Tags);
     return [{ ...identity, tags: tags.map(({ Key, Value }) => ({ key: Key!, value: Value ?? '' })) }];
   });

@@ -24,10 +24,14 @@ interface StackResource extends DeployedResource {
 }
 
 /** What the account's stacks have made, and what they claim: by the ledger, and by their own templates where they use the native types. */
-export async function readStacks(survey: Survey, principalOf: (arn: string) => string | undefined): Promise<Pick<LakeSnapshot, 'resources' | 'claims'>> {
+export async function readStacks(
+  survey: Survey, principalOf: (arn: string) => string | undefined,
+): Promise<Pick<LakeSnapshot, 'resources' | 'claims'>> {
   const paging = { client: survey.aws.cloudFormation };
   const stacks = await survey.read('stacks', 'the CloudFormation stacks', () => allOf(paginateDescribeStacks(paging, {}), (page) => page.Stacks));
-  if (survey.gaps.some(({ part }) => part === 'stacks')) survey.gaps.push({ part: 'ledger', reason: "cannot find the ledger without the stacks' exports" });
+  if (survey.gaps.some(({ part }) => part === 'stacks')) {
+    survey.gaps.push({ part: 'ledger', reason: "cannot find the ledger without the stacks' exports" });
+  }
 
   const arnOf = (type: string, name: string): string | undefined => {
     const kind = /^AWS::IAM::(Role|User)$/.exec(type)?.[1].toLowerCase();
@@ -41,7 +45,10 @@ export async function readStacks(survey: Survey, principalOf: (arn: string) => s
   });
   return {
     resources: resources.filter(({ type }) => NAMED_TYPES.test(type)).map(({ type: _, ...resource }) => resource),
-    claims: [...await ledgerClaims(survey, stacks), ...await survey.read('stacks', "the stacks' templates", () => nativeClaims(survey, stacks, resources))],
+    claims: [
+      ...await ledgerClaims(survey, stacks),
+      ...await survey.read('stacks', "the stacks' templates", () => nativeClaims(survey, stacks, resources)),
+    ],
   };
 }
 
@@ -56,7 +63,11 @@ async function ledgerClaims(survey: Survey, stacks: readonly Stack[]): Promise<C
     const byStack = groupBy(owners, ({ stackId }) => stackId);
     return [
       ...Array.from(byStack, ([stackId, own]): Claim => (
-        { how: stackId.startsWith('arn:') ? 'managed' : 'automation', owner: own[0].stackName, statements: own.flatMap(({ statements }) => statements) })),
+        {
+          how: stackId.startsWith('arn:') ? 'managed' : 'automation',
+          owner: own[0].stackName,
+          statements: own.flatMap(({ statements }) => statements),
+        })),
       { how: 'left', owner: '', statements: [...protections, ...foundSettings ? [foundSettings] : []] },
     ];
   });
@@ -67,11 +78,14 @@ async function nativeClaims(survey: Survey, stacks: readonly Stack[], resources:
   const native = new Set(resources.filter(({ type }) => NATIVE_TYPES.test(type)).map(({ stack }) => stack));
   if (native.size === 0) return [];
   const sourceOf = ({ StackName: name = '', Parameters = [] }: Stack, template: unknown): TemplateSource => {
-    const parameters = new Map(Parameters.map(({ ParameterKey, ParameterValue, ResolvedValue }) => [ParameterKey!, ResolvedValue ?? ParameterValue ?? '']));
+    const parameters = new Map(Parameters.map(({ ParameterKey, ParameterValue, ResolvedValue }) => (
+      [ParameterKey!, ResolvedValue ?? ParameterValue ?? ''])));
     return { kind: 'template', file: name, name, stackName: name, account, region, template, parameters };
   };
-  const templates = await survey.readEach('stacks', 'the template', stacks.filter(({ StackName }) => native.has(StackName!)), nameOf, async (stack) => {
-    const { TemplateBody = '' } = await survey.aws.cloudFormation.send(new GetTemplateCommand({ StackName: stack.StackId, TemplateStage: 'Processed' }));
+  const nativeStacks = stacks.filter(({ StackName }) => native.has(StackName!));
+  const templates = await survey.readEach('stacks', 'the template', nativeStacks, nameOf, async (stack) => {
+    const request = new GetTemplateCommand({ StackName: stack.StackId, TemplateStage: 'Processed' });
+    const { TemplateBody = '' } = await survey.aws.cloudFormation.send(request);
     return [sourceOf(stack, /^\s*\{/.test(TemplateBody) ? JSON.parse(TemplateBody) : parseYaml(TemplateBody, stack.StackName!).content)];
   });
   // The other stacks matter only for the values that these import.

@@ -21,8 +21,8 @@ export async function takeSnapshot(reader: Reader, progress: Progress): Promise<
   const settings = await survey.read('settings', 'the data lake settings', async () => [toSettingsStatement(await getSettings(aws))]);
   // The service does not refuse other callers: it leaves out what they may not see.
   if (!principalFinder(settings.flatMap(({ admins = [], readOnlyAdmins = [] }) => [...admins, ...readOnlyAdmins]))(caller)) {
-    const reason = `${caller} is not ${settings.length > 0 ? '' : 'known to be '}a data lake admin, so listings show only what it holds permissions on. `
-      + 'Make it a read-only admin';
+    const reason = `${caller} is not ${settings.length > 0 ? '' : 'known to be '}a data lake admin, `
+      + 'so listings show only what it holds permissions on. Make it a read-only admin';
     survey.gaps.push({ part: 'account', reason });
   }
 

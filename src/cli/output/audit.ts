@@ -28,7 +28,9 @@ interface Section {
   readonly rows: ReadonlyArray<Partial<Record<Heading, string>>>;
 }
 
-const HEADINGS = ['principal', 'resource', 'catalog', 'region', 'engine', 'access', 'times', 'first', 'last', 'permissions', 'keeps', 'declared in', 'why'] as const;
+const HEADINGS = [
+  'principal', 'resource', 'catalog', 'region', 'engine', 'access', 'times', 'first', 'last', 'permissions', 'keeps', 'declared in', 'why',
+] as const;
 type Heading = (typeof HEADINGS)[number];
 
 const OUTCOMES: Readonly<Record<Outcome, string>> = { vended: 'data', metadata: 'metadata', iamOnly: 'IAM only', denied: 'denied' };
@@ -60,7 +62,13 @@ function sectionsOf({ log, reliance, grants }: Audit): Section[] {
   const place: Heading[] = new Set(log.uses.map(({ catalog, region }) => `${catalog} ${region}`)).size > 1 ? ['catalog', 'region'] : [];
   const grantRows = (undecided: boolean): Section['rows'] => (grants ?? []).filter((grant) => (grant.undecided !== undefined) === undecided)
     .map(({ statement: { principal, target, permissions }, origin, region, undecided: why }) => ({
-      principal, region, why, 'resource': describeTarget(target), 'catalog': target.catalog, 'permissions': permissions.join(', '), 'declared in': describeOrigin(origin),
+      principal,
+      region,
+      why,
+      'resource': describeTarget(target),
+      'catalog': target.catalog,
+      'permissions': permissions.join(', '),
+      'declared in': describeOrigin(origin),
     }));
   const uses = [...log.uses.map((use) => ({ ...use, resource: nameOf(use) })), ...log.paths.map((use) => ({ ...use, resource: use.path }))];
   const undecided = grantRows(true);
@@ -77,8 +85,14 @@ function sectionsOf({ log, reliance, grants }: Audit): Section[] {
       header: ['principal', 'resource', ...place, 'engine', 'last', 'keeps'],
       rows: reliance.map((one) => ({ ...one, resource: nameOf(one), engine: one.engines.join(', ') })),
     },
-    grants !== undefined && { title: 'Grants unused in that time', id: 'unused', header: ['principal', 'resource', 'permissions', 'declared in'], rows: grantRows(false) },
-    undecided.length > 0 && { title: 'Grants whose use the log cannot show', id: 'undecided', header: ['principal', 'resource', 'why'], rows: undecided },
+    grants !== undefined && {
+      title: 'Grants unused in that time',
+      id: 'unused',
+      header: ['principal', 'resource', 'permissions', 'declared in'],
+      rows: grantRows(false),
+    },
+    undecided.length > 0
+      && { title: 'Grants whose use the log cannot show', id: 'undecided', header: ['principal', 'resource', 'why'], rows: undecided },
   ];
   return sections.filter((section) => section !== false);
 }

@@ -90,7 +90,8 @@ function acrossAccounts({ names }: Report, access: Access, { kind, grant, share 
   const isByOrganization = recipient !== access.principal && isWholeAccount(recipient) && !isAccountId(recipient);
   return [
     ...(share ? [`${names.owner(access.table)} owns the table and shares it with ${names.person(share.statement)}. ${home} passes it on.`] : []),
-    ...(kind === 'recipientAdmin' ? [`${names.person(access)} is an administrator in ${home}, and so holds all that is shared with that account.`] : []),
+    ...(kind === 'recipientAdmin' ? [`${names.person(access)} is an administrator in ${home}, `
+      + 'and so holds all that is shared with that account.'] : []),
     ...(isByOrganization ? [`${home} is taken to be in that organization. The report could not check this.`] : []),
   ];
 }
@@ -98,7 +99,9 @@ function acrossAccounts({ names }: Report, access: Access, { kind, grant, share 
 function leavesOut(report: Report, access: Access, reason: Reason, column: string): string[] {
   const tags = access.table.tagsOf(column);
   const failing = expressionOf(report, access, reason)?.filter((condition) => !matchesTags([condition], tags)) ?? [];
-  if (failing.length > 0) return [rule(report, access, reason), `${subject(column)} tagged ${tagsAgainst(failing, tags)}, so that rule does not cover it.`];
+  if (failing.length > 0) {
+    return [rule(report, access, reason), `${subject(column)} tagged ${tagsAgainst(failing, tags)}, so that rule does not cover it.`];
+  }
   const limit = reason.share ? `That, as far as ${report.names.owner(access.table)} shares it,` : 'That';
   return [rule(report, access, reason), `${limit} leaves out ${columnLabel(column)}.`];
 }
@@ -109,7 +112,9 @@ function rule(report: Report, access: Access, reason: Reason): string {
   const { grant, columns, rows } = reason;
   const expression = expressionOf(report, access, reason);
   const some = columnsInWords(columns, table.columns);
-  const whole = grant?.target.kind === 'allTables' ? `every table of ${databaseLabel(table)}` : grant?.target.kind === 'catalog' ? 'the whole catalog' : some;
+  const whole = grant?.target.kind === 'allTables'
+    ? `every table of ${databaseLabel(table)}`
+    : grant?.target.kind === 'catalog' ? 'the whole catalog' : some;
   const what = expression ? `all data tagged ${expressionInWords(expression)}` : whole;
   return `A rule lets ${report.names.person(grant ?? access)} read ${what}${rows === ALL_ROWS ? '' : `, but only in ${describeRows(rows)}`}.`;
 }

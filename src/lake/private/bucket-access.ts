@@ -76,8 +76,8 @@ export class BucketAccess {
       conditions: { ArnNotEquals: { 'aws:PrincipalArn': spared } },
     });
     if (!(bucket as Partial<IBucket>).addToResourcePolicy?.(statement).statementAdded) {
-      fail(this.origin, `denyDirectReads needs a policy on ${bucket.node.path}, which this app cannot change. Use a Bucket of this app, or add the statement `
-        + `where the bucket is defined: ${JSON.stringify(this.stack.resolve(statement.toStatementJson()))}`);
+      fail(this.origin, `denyDirectReads needs a policy on ${bucket.node.path}, which this app cannot change. Use a Bucket of this app, `
+        + `or add the statement where the bucket is defined: ${JSON.stringify(this.stack.resolve(statement.toStatementJson()))}`);
     }
   }
 
@@ -90,7 +90,8 @@ export class BucketAccess {
   private addOrAdvise(holder: IConstruct | undefined, what: string, statements: PolicyStatement[]): void {
     if (statements.every((statement) => (holder as Partial<IBucket & IKey> | undefined)?.addToResourcePolicy?.(statement).statementAdded)) return;
     const json = JSON.stringify(this.stack.resolve(statements.map((statement) => statement.toStatementJson())));
-    warn(this.origin, `${what}Policy`, `Lake Formation reads nothing here until the policy of the ${what} has this, and this app cannot change it: ${json}`);
+    warn(this.origin, `${what}Policy`, `Lake Formation reads nothing here until the policy of the ${what} has this, `
+      + `and this app cannot change it: ${json}`);
   }
 
   private objectsArn(): string {

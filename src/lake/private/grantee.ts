@@ -21,7 +21,9 @@ export interface Grantee {
 
 export function granteeOf(grantable: IGrantable, origin: IConstruct): Grantee {
   const principal = grantable?.grantPrincipal;
-  if (!principal) fail(origin, `the grantee, ${JSON.stringify(grantable)}, is not an iam.IGrantable. For an ARN or an id, use LakePrincipal.fromIdentifier().`);
+  if (!principal) {
+    fail(origin, `the grantee, ${JSON.stringify(grantable)}, is not an iam.IGrantable. For an ARN or an id, use LakePrincipal.fromIdentifier().`);
+  }
   if (principal instanceof LakePrincipal) return named(principal.identifier, principal.condition);
   if (principal instanceof AccountPrincipal) return { principal: principal.accountId, isWholeAccount: true };
   if (principal instanceof ArnPrincipal) {
@@ -41,8 +43,12 @@ function named(principal: string, condition?: string): Grantee {
 
 function refusalOf(principal: object): string {
   const name = Construct.isConstruct(principal) ? principal.node.path : String(principal);
-  if ('groupArn' in principal) return `${name} is an IAM group, which Lake Formation does not accept. Grant to a role that its users assume, or to each user.`;
-  if (principal instanceof ServicePrincipal) return `${principal.service} is a service, which Lake Formation does not accept. Grant to the role that it runs as.`;
+  if ('groupArn' in principal) {
+    return `${name} is an IAM group, which Lake Formation does not accept. Grant to a role that its users assume, or to each user.`;
+  }
+  if (principal instanceof ServicePrincipal) {
+    return `${principal.service} is a service, which Lake Formation does not accept. Grant to the role that it runs as.`;
+  }
   if (principal instanceof OrganizationPrincipal) {
     return "Lake Formation names an organization by an ARN that holds its management account. Use LakePrincipal.organization('<management account>', "
       + `'${principal.organizationId}').`;
@@ -50,5 +56,6 @@ function refusalOf(principal: object): string {
   if (principal instanceof PrincipalWithConditions) {
     return `${name} has IAM conditions, which a Lake Formation grant would ignore. Remove them, or use LakePrincipal.allInAccount() with attributes.`;
   }
-  return `${name} is not a principal that Lake Formation accepts. Give one IAM role or user, a construct that has a role, an account, or a LakePrincipal.`;
+  return `${name} is not a principal that Lake Formation accepts. `
+    + 'Give one IAM role or user, a construct that has a role, an account, or a LakePrincipal.';
 }

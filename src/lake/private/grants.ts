@@ -51,7 +51,8 @@ export function readParts(origin: IConstruct, target: Target, databases?: readon
     case 'columns': return read(target, databaseOf(target));
     case 'filter': return read(target, databaseOf(target), [...iam, FILTERED_READS]);
     case 'tagPolicy': return read({ ...target, resourceType: 'TABLE' }, { ...target, resourceType: 'DATABASE' });
-    default: return fail(origin, `${describeTarget(target)} holds no rows to read or share. Give a database, a table, columns, a cell filter or a tag expression.`);
+    default: return fail(origin, `${describeTarget(target)} holds no rows to read or share. `
+      + 'Give a database, a table, columns, a cell filter or a tag expression.');
   }
 }
 
@@ -63,8 +64,12 @@ export function readWriteParts(origin: IConstruct, target: Target, databases?: r
 
 export function glueScopesOf(origin: IConstruct, target: Target, databases?: readonly string[]): GlueScope[] {
   const { region } = Stack.of(origin);
-  if ('database' in target) return [{ region, catalog: target.catalog, database: target.database, table: 'table' in target ? target.table : undefined }];
-  if (databases?.length === 0) fail(origin, 'databaseNames is empty, so IAM would allow nothing. Name at least one database, or leave it out for all.');
+  if ('database' in target) {
+    return [{ region, catalog: target.catalog, database: target.database, table: 'table' in target ? target.table : undefined }];
+  }
+  if (databases?.length === 0) {
+    fail(origin, 'databaseNames is empty, so IAM would allow nothing. Name at least one database, or leave it out for all.');
+  }
   return (databases ?? [undefined]).map((database) => ({ region, catalog: target.catalog, database }));
 }
 
@@ -83,7 +88,14 @@ export function grantDeclarations({ origin, grantee, parts, grantOption, scope, 
   const passesOn = grantOption ?? grantee.isWholeAccount;
   return parts.map(({ target, permissions, iam }) => ({
     origin,
-    statement: { kind: 'grant', principal: grantee.principal, target, permissions, grantable: passesOn ? permissions : [], condition: grantee.condition },
+    statement: {
+      kind: 'grant',
+      principal: grantee.principal,
+      target,
+      permissions,
+      grantable: passesOn ? permissions : [],
+      condition: grantee.condition,
+    },
     homes,
     pinned: scope !== undefined,
     after,
@@ -103,7 +115,9 @@ export function homesOf(origin: IConstruct, grantee: Grantee, scope?: IConstruct
 
 export function requireSameEnvironment(origin: IConstruct, other: IConstruct, fix: string): void {
   const [own, theirs] = [Stack.of(origin), Stack.of(other)];
-  if (!mayShareEnvironment(own, theirs)) fail(origin, `this is in ${environmentOf(own)}, and ${other.node.path} is in ${environmentOf(theirs)}. ${fix}`);
+  if (!mayShareEnvironment(own, theirs)) {
+    fail(origin, `this is in ${environmentOf(own)}, and ${other.node.path} is in ${environmentOf(theirs)}. ${fix}`);
+  }
 }
 
 /** Whole accounts pass a grant on, and QuickSight and Identity Center read through a role of the service's. */

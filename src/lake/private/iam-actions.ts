@@ -15,7 +15,8 @@ export interface GlueScope {
 const glue = (...names: string[]): string[] => actionsOf('glue', ...names);
 
 const READ = glue('BatchGetPartition', 'GetDatabase', 'GetDatabases', 'GetPartition', 'GetPartitions', 'GetTable', 'GetTables', 'SearchTables');
-const WRITE = glue('BatchCreatePartition', 'BatchDeletePartition', 'BatchUpdatePartition', 'CreatePartition', 'DeletePartition', 'UpdatePartition', 'UpdateTable');
+const WRITE = glue(
+  'BatchCreatePartition', 'BatchDeletePartition', 'BatchUpdatePartition', 'CreatePartition', 'DeletePartition', 'UpdatePartition', 'UpdateTable');
 
 const DATA_ACCESS: Allowance = { actions: ['lakeformation:GetDataAccess'], resources: ['*'] };
 

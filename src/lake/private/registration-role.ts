@@ -32,6 +32,7 @@ export function createRegistrationRole(scope: Construct, stack: Stack, subject: 
 export function* checkTrust(role: IRole): Iterable<Problem> {
   const resource = role.node.defaultChild;
   if (resource instanceof CfnRole && !JSON.stringify(role.stack.resolve(resource.assumeRolePolicyDocument)).includes('lakeformation')) {
-    yield error('registrationTrust', `Lake Formation cannot assume ${role.node.path}. Let it be assumed by the service ${LAKE_FORMATION_SERVICE}, or leave the role out.`);
+    yield error('registrationTrust', `Lake Formation cannot assume ${role.node.path}. `
+      + `Let it be assumed by the service ${LAKE_FORMATION_SERVICE}, or leave the role out.`);
   }
 }

@@ -38,7 +38,8 @@ function tallyOf(statement: Statement): Tally | undefined {
     return {
       key: targetKey(statement.target),
       most: LIMITS.tagsOnResource,
-      problem: (count) => error('tooManyTags', `${describeTarget(statement.target)} has ${count} LF-Tags, and Lake Formation takes ${LIMITS.tagsOnResource}. Remove some.`),
+      problem: (count) => error('tooManyTags', `${describeTarget(statement.target)} has ${count} LF-Tags, `
+        + `and Lake Formation takes ${LIMITS.tagsOnResource}. Remove some.`),
     };
   }
   if (statement.kind !== 'grant') return undefined;
@@ -48,7 +49,8 @@ function tallyOf(statement: Statement): Tally | undefined {
   }
   if (target.kind !== 'filter') return undefined;
   const table = tableOf(target);
-  return quota(keyOf(principal, targetKey(table)), QUOTAS.filtersPerPrincipalAndTable, () => `filters of ${describeTarget(table)} granted to ${principal}`);
+  return quota(keyOf(principal, targetKey(table)), QUOTAS.filtersPerPrincipalAndTable, () => (
+    `filters of ${describeTarget(table)} granted to ${principal}`));
 }
 
 function* checkOverlaps(locations: readonly Merged<LocationStatement>[]): Iterable<MergeProblem> {
@@ -57,7 +59,8 @@ function* checkOverlaps(locations: readonly Merged<LocationStatement>[]): Iterab
     const parents = [...arn.matchAll(/\//g)].map((slash) => arn.slice(0, slash.index));
     const parent = parents.find((path) => registered.has(path) && isWithin(arn, path));
     if (parent) {
-      const message = `${arn} lies under ${parent}, which is registered too, and AWS does not say whose role and mode then apply. Register only one of the two.`;
+      const message = `${arn} lies under ${parent}, which is registered too, and AWS does not say whose role and mode then apply. `
+        + 'Register only one of the two.';
       yield { ...warning('overlappingLocations', message), from };
     }
   }

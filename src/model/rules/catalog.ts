@@ -36,12 +36,15 @@ function* checkGrant({ target, permissions }: GrantStatement, catalog: KnownCata
   const beyond = (allowed: readonly string[]): string => permissions.filter((permission) => !allowed.includes(permission)).join(', ');
   const inLink = catalog.database(target)?.isLink;
   if ((inLink && target.kind !== 'database') || ((inLink || table?.isLink) && beyond(LINK_PERMISSIONS))) {
-    yield error('grantOnLink', `${permissions.join(', ')} on ${describeTarget(target)} is a grant on a resource link, which takes only ${LINK_PERMISSIONS.join(' and ')} `
-      + "and passes nothing to its target. Grant DESCRIBE on the link and the rest on the target, as ResourceLink's grantRead does.");
+    yield error('grantOnLink', `${permissions.join(', ')} on ${describeTarget(target)} is a grant on a resource link, `
+      + `which takes only ${LINK_PERMISSIONS.join(' and ')} and passes nothing to its target. `
+      + "Grant DESCRIBE on the link and the rest on the target, as ResourceLink's grantRead does.");
   } else if (table?.view === 'catalog' && beyond(VIEW_PERMISSIONS)) {
-    yield error('permissionDoesNotFit', `${beyond(VIEW_PERMISSIONS)} cannot be granted on ${describeTarget(target)}, which is a view. It takes ${VIEW_PERMISSIONS.join(', ')}.`);
+    yield error('permissionDoesNotFit', `${beyond(VIEW_PERMISSIONS)} cannot be granted on ${describeTarget(target)}, which is a view. `
+      + `It takes ${VIEW_PERMISSIONS.join(', ')}.`);
   } else if (target.kind === 'columns' && table?.view === 'athena') {
-    yield error('columnsOfView', `${target.database}.${target.table} is an Athena view, which has no column-level grants. Grant the view whole, and limit its base tables.`);
+    yield error('columnsOfView', `${target.database}.${target.table} is an Athena view, which has no column-level grants. `
+      + 'Grant the view whole, and limit its base tables.');
   } else if (target.kind === 'columns' && table?.schema) {
     yield* checkColumnList(target, target.columns, table.schema);
   }
@@ -63,8 +66,9 @@ function* checkColumnList(table: TableRef, columns: ColumnSelection, schema: Tab
 function* checkKeysIncluded(table: TableRef, columns: ColumnSelection, schema: TableSchema | undefined): Iterable<Problem> {
   const left = 'include' in columns ? schema?.partitionKeys.filter(({ name }) => !columns.include.includes(name)) : undefined;
   if (left?.length) {
-    yield warning('partitionKeyReadable', `the column list leaves out ${left.map(({ name }) => `'${name}'`).join(', ')}, by which ${table.database}.${table.table} `
-      + 'is partitioned. A partition key cannot be hidden, so the reader still sees it. Add it to the list to say so.');
+    yield warning('partitionKeyReadable', `the column list leaves out ${left.map(({ name }) => `'${name}'`).join(', ')}, `
+      + `by which ${table.database}.${table.table} is partitioned. `
+      + 'A partition key cannot be hidden, so the reader still sees it. Add it to the list to say so.');
   }
 }
 

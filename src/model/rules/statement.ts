@@ -26,7 +26,8 @@ export function* checkStatement(statement: Statement, account: string): Iterable
     case 'filter': return yield* checkTargetNames(statement);
     case 'expression':
       if ((statement.description?.length ?? 0) > LIMITS.descriptionLength) {
-        yield error('descriptionLength', `the description has ${statement.description!.length} characters. Shorten it to ${LIMITS.descriptionLength} at most.`);
+        yield error('descriptionLength', `the description has ${statement.description!.length} characters. `
+          + `Shorten it to ${LIMITS.descriptionLength} at most.`);
       }
       yield* checkName('saved expression', statement.name);
       return yield* checkExpression(statement.expression);
@@ -43,7 +44,8 @@ function* checkOwnTarget(target: Target | ColumnTarget, account: string, done: s
   yield* checkTargetNames(target);
   const owner = accountOfCatalog(target.catalog);
   if (isAccountId(owner) && isAccountId(account) && owner !== account) {
-    yield error('foreignResource', `${describeTarget(target)} belongs to account ${owner}, and can be ${done} only there. Declare this in a stack of that account.`);
+    yield error('foreignResource', `${describeTarget(target)} belongs to account ${owner}, and can be ${done} only there. `
+      + 'Declare this in a stack of that account.');
   }
 }
 
@@ -65,10 +67,15 @@ function* checkSettings(settings: SettingsStatement, account: string): Iterable<
   for (const admin of admins.filter((principal) => readOnlyAdmins.includes(principal))) {
     yield error('adminTwice', `${admin} is both an admin and a read-only admin, which Lake Formation refuses. Keep it in one of the two lists.`);
   }
-  const lists = { 'admins, with the deploying and provider roles': admins, 'read-only admins': readOnlyAdmins, 'filtering accounts': externalFilteringAccounts };
+  const lists = {
+    'admins, with the deploying and provider roles': admins,
+    'read-only admins': readOnlyAdmins,
+    'filtering accounts': externalFilteringAccounts,
+  };
   for (const [name, list] of Object.entries(lists)) {
     if (list.length > LIMITS.admins) {
-      yield error('tooManyEntries', `there are ${list.length} ${name}, and Lake Formation takes ${LIMITS.admins}. Remove some, or let people share a role.`);
+      yield error('tooManyEntries', `there are ${list.length} ${name}, and Lake Formation takes ${LIMITS.admins}. `
+        + 'Remove some, or let people share a role.');
     }
   }
   if (crossAccountVersion !== undefined && !/^[1-5]$/.test(crossAccountVersion)) {
@@ -85,7 +92,8 @@ function* checkLocation({ arn, role }: LocationStatement, account: string): Iter
   }
   const depth = arn.split('/').length - 1;
   if (!hasPlaceholder(arn) && (arn.length > QUOTAS.pathLength || depth > QUOTAS.pathDepth)) {
-    yield warning('longPath', `${arn} has ${arn.length} characters and ${depth} folders. The quotas are ${QUOTAS.pathLength} and ${QUOTAS.pathDepth}, unless AWS raised them.`);
+    yield warning('longPath', `${arn} has ${arn.length} characters and ${depth} folders. `
+      + `The quotas are ${QUOTAS.pathLength} and ${QUOTAS.pathDepth}, unless AWS raised them.`);
   }
 }
 
@@ -93,7 +101,8 @@ function* checkTag({ key, values }: TagStatement): Iterable<Problem> {
   yield* checkTagText('key', key);
   for (const value of values) yield* checkTagText('value', value);
   if (values.length === 0 || values.includes(ANY_VALUE)) {
-    yield error('tagValues', `LF-Tag '${key}' ${values.length ? "lists '*', which means any value in a grant" : 'has no value'}. List the values that it can have.`);
+    yield error('tagValues', `LF-Tag '${key}' ${values.length ? "lists '*', which means any value in a grant" : 'has no value'}. `
+      + 'List the values that it can have.');
   } else if (values.length > QUOTAS.valuesPerTag) {
     yield warning('manyTagValues', `LF-Tag '${key}' has ${values.length} values. The quota is ${QUOTAS.valuesPerTag}, unless AWS raised it.`);
   }

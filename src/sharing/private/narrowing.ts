@@ -23,13 +23,16 @@ export function describeShared(shared: readonly Target[]): string {
 export function narrow(origin: IConstruct, source: Source, { databaseName, tableName, columns, rows, tags }: SharedReadOptions): Narrowed {
   const { targets: shared, producer, directRecipients } = source;
   const byName = databaseName !== undefined || tableName !== undefined;
-  if (directRecipients && (byName || tags)) fail(origin, 'the producer granted this principal directly, which cannot be narrowed here. Narrow the DataShare.');
+  if (directRecipients && (byName || tags)) {
+    fail(origin, 'the producer granted this principal directly, which cannot be narrowed here. Narrow the DataShare.');
+  }
   if (tableName === undefined && (columns || rows !== undefined)) fail(origin, 'columns and rows narrow one table. Give tableName too.');
   if (tags && byName) fail(origin, 'a grant is by tag or by name. Give tags, or databaseName and tableName, not both.');
   if (tags) {
     const expression = Object.entries(tags).map(([key, values]) => ({ key: fold(key), values: values.map(fold) }));
     if (expression.length === 0) fail(origin, 'tags is empty. Give at least one key, or leave it out for all that is shared.');
-    return { targets: source.isKnown ? narrowExpressions(origin, shared, expression) : [{ kind: 'tagPolicy', catalog: producer, resourceType: 'TABLE', expression }] };
+    if (source.isKnown) return { targets: narrowExpressions(origin, shared, expression) };
+    return { targets: [{ kind: 'tagPolicy', catalog: producer, resourceType: 'TABLE', expression }] };
   }
   if (!byName) return { targets: shared };
 
@@ -39,7 +42,8 @@ export function narrow(origin: IConstruct, source: Source, { databaseName, table
   const inDatabase = shared.flatMap((target) => ('database' in target && target.database === database ? target : []));
   if (tableName === undefined) {
     if (inDatabase.length > 0) return { targets: inDatabase };
-    fail(origin, `database '${databaseName}' is not shared by name. ${names.length ? suggest(database, names, 'Databases') : describeShared(shared)}`);
+    fail(origin, `database '${databaseName}' is not shared by name. `
+      + `${names.length ? suggest(database, names, 'Databases') : describeShared(shared)}`);
   }
 
   const table = tableOf({ catalog: inDatabase[0]?.catalog ?? producer, database, table: fold(tableName) });
@@ -57,6 +61,8 @@ function narrowExpressions(origin: IConstruct, shared: readonly Target[], tags: 
     if (target.kind !== 'tagPolicy' || !('expression' in target) || !has(target.expression)) return [];
     return [{ ...target, expression: target.expression.map((condition) => tags.find(({ key }) => key === condition.key) ?? condition) }];
   });
-  if (narrowed.length === 0) fail(origin, `${describeExpression(tags)} is more than was shared. ${describeShared(shared)} Ask for some of those values.`);
+  if (narrowed.length === 0) {
+    fail(origin, `${describeExpression(tags)} is more than was shared. ${describeShared(shared)} Ask for some of those values.`);
+  }
   return narrowed;
 }

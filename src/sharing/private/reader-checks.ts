@@ -24,11 +24,13 @@ interface Offer {
 export function* checkReader(offer: Offer, principal: string, table: TableRef | undefined, { columns, rows }: SharedReadOptions): Iterable<Problem> {
   const { source: { directRecipients, targets }, databases, producer } = offer;
   if (directRecipients && !directRecipients.includes(principal)) {
-    yield error('notShared', `the share is with ${directRecipients.join(', ')} alone, so it cannot be passed on to ${principal}. Share with the account instead.`);
+    yield error('notShared', `the share is with ${directRecipients.join(', ')} alone, so it cannot be passed on to ${principal}. `
+      + 'Share with the account instead.');
   }
   if (!table) return;
   if (!databases.some((database) => targetKey(database) === targetKey(databaseOf(table)))) {
-    yield error('notShared', `database '${table.database}' is not shared. ${suggest(table.database, databases.map(({ database }) => database), 'Databases')}`);
+    const names = databases.map(({ database }) => database);
+    yield error('notShared', `database '${table.database}' is not shared. ${suggest(table.database, names, 'Databases')}`);
   } else if (producer) {
     yield* checkTableShared(targets, producer, table, columns);
     if (columns === undefined && rows === undefined) return;
@@ -48,7 +50,8 @@ function* checkTableShared(shared: readonly Target[], producer: Account, table: 
     const tables = shared.flatMap((target) => ('table' in target ? `${target.database}.${target.table}` : []));
     yield error('notShared', `${name} is not shared. ${tables.length > 0 ? suggest(name, tables, 'Tables') : describeShared(shared)}`);
   } else if (refused.length > 0) {
-    yield error('notShared', `${refused.join(', ')} of ${name} is more than was shared, which is ${describeSelection(offered)}. Ask for those, or have the producer share more.`);
+    yield error('notShared', `${refused.join(', ')} of ${name} is more than was shared, which is ${describeSelection(offered)}. `
+      + 'Ask for those, or have the producer share more.');
   }
 }
 

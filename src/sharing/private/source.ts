@@ -46,12 +46,17 @@ export function sourceByName(origin: IConstruct, producer: string, region: strin
 export function sourceOfShare(origin: IConstruct, share: DataShare): Source {
   const stack = Stack.of(share);
   const [producer, region] = [known(stack.account), known(stack.region)];
-  if (!producer || !region) fail(origin, `the share's stack, ${stack.node.path}, has no fixed account and Region for a link to name. Give it an env.`);
+  if (!producer || !region) {
+    fail(origin, `the share's stack, ${stack.node.path}, has no fixed account and Region for a link to name. Give it an env.`);
+  }
   const placeholders = new Placeholders(stack);
   const literal = <T extends Target>(target: T): T => {
     const spelled = mapStrings(target, (text) => placeholders.spell(text).text);
-    mapStrings(spelled, (text) => (placeholders.restore(text) === text ? text : fail(origin, `${describeTarget(spelled)} has a name that is not known `
-      + 'before deploy, and no reference can cross an account. Give it a fixed name.')));
+    mapStrings(spelled, (text) => {
+      if (placeholders.restore(text) === text) return text;
+      return fail(origin, `${describeTarget(spelled)} has a name that is not known before deploy, and no reference can cross an account. `
+        + 'Give it a fixed name.');
+    });
     return normalize({ kind: 'grant', target: spelled } as unknown as GrantStatement).target as T;
   };
 
@@ -62,7 +67,8 @@ export function sourceOfShare(origin: IConstruct, share: DataShare): Source {
     return !isAccountId(account) || !isAccountId(consumer) || account === consumer;
   });
   if (here.length === 0) {
-    fail(origin, `${share.node.path} is shared with ${recipients.map(({ principal }) => principal).join(', ')}, and this is account ${consumer}. Add it to the recipients.`);
+    fail(origin, `${share.node.path} is shared with ${recipients.map(({ principal }) => principal).join(', ')}, and this is account ${consumer}. `
+      + 'Add it to the recipients.');
   }
   return {
     producer,
@@ -71,7 +77,10 @@ export function sourceOfShare(origin: IConstruct, share: DataShare): Source {
     targets: share._targets.map(literal),
     directRecipients: here.some(({ isWholeAccount }) => isWholeAccount) ? undefined : here.map(({ principal }) => principal),
     after: share._declarations,
-    deliveredBy: [...here.map(({ principal }) => grantsKey(principal)), ...share._targets.some(({ kind }) => kind === 'tagPolicy') ? [ASSIGNMENTS] : []],
+    deliveredBy: [
+      ...here.map(({ principal }) => grantsKey(principal)),
+      ...share._targets.some(({ kind }) => kind === 'tagPolicy') ? [ASSIGNMENTS] : [],
+    ],
     databases: (accountOf) => share._databases(accountOf(stack))
       .map((database) => literal(mapStrings(database, (text) => accountOf(stack).placeholders.restore(text)))),
     producerAccount: (accountOf) => accountOf(stack),

@@ -42,7 +42,8 @@ export class TagReach {
   /** The table's columns that match. Undefined when the table has no tags of its own here, so that something else may tag it. */
   public columns(expression: TagExpression, table: TableRef): ColumnSelection | undefined {
     const own = this.account.assignmentsOn(tableOf(table)).map(({ statement }) => statement.target);
-    const names = (matching: boolean): string[] => own.flatMap((one) => (one.kind === 'column' && this.matches(expression, one) === matching ? one.column : []));
+    const names = (matching: boolean): string[] => own
+      .flatMap((one) => (one.kind === 'column' && this.matches(expression, one) === matching ? one.column : []));
     if (this.matches(expression, tableOf(table))) return { exclude: names(false) };
     return own.length > 0 ? { include: names(true) } : undefined;
   }

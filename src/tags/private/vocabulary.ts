@@ -39,7 +39,9 @@ export class Vocabulary {
 
   public assignments(tags: Record<string, string>): { key: string; value: string }[] {
     return this.distinct(Object.entries(tags).map(([key, value]) => {
-      if (typeof value !== 'string') fail(this.origin, `${JSON.stringify(value)} is assigned for LF-Tag '${key}', and a resource holds one value for a key. Give one string.`);
+      if (typeof value !== 'string') {
+        fail(this.origin, `${JSON.stringify(value)} is assigned for LF-Tag '${key}', and a resource holds one value for a key. Give one string.`);
+      }
       return this.condition(key, [value]);
     })).map(({ key, values: [value] }) => ({ key, value }));
   }
@@ -49,7 +51,8 @@ export class Vocabulary {
       fail(this.origin, `LF-Tag '${key}' is given ${JSON.stringify(values)}. Give a list of strings.`);
     }
     if (values.some((value) => value.startsWith('#{Token['))) {
-      fail(this.origin, `the values of LF-Tag '${key}' are a token as a whole, so they cannot be checked. Give an ordinary list; each value may be a token.`);
+      fail(this.origin, `the values of LF-Tag '${key}' are a token as a whole, so they cannot be checked. `
+        + 'Give an ordinary list; each value may be a token.');
     }
     return values;
   }

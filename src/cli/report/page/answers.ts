@@ -37,7 +37,8 @@ function toggle(answer: HTMLElement, panel?: () => HTMLElement): void {
   row.parentElement!.querySelector('tr.reason')?.remove();
   if (!panel || open === answer) return;
   answer.setAttribute('aria-expanded', 'true');
-  const opened = box('tr.reason', element('td', { colspan: row.cells.length, keydown: (event: KeyboardEvent) => closeOnEscape(answer, event) }, panel()));
+  const keydown = (event: KeyboardEvent): void => closeOnEscape(answer, event);
+  const opened = box('tr.reason', element('td', { colspan: row.cells.length, keydown }, panel()));
   row.after(opened);
   opened.scrollIntoView({ block: 'nearest' });
 }

@@ -52,7 +52,8 @@ export function pagedTable<T>({ items, head, empty, row, keywords, action }: Row
     showUpTo(PAGE);
   };
   showUpTo(PAGE);
-  const filter = items.length >= FEWEST_FILTERED && element('input', { 'type': 'search', 'placeholder': 'Filter', 'aria-label': 'Filter this list', input });
+  const filter = items.length >= FEWEST_FILTERED
+    && element('input', { 'type': 'search', 'placeholder': 'Filter', 'aria-label': 'Filter this list', input });
   return element('section.listing', { [PRINT_EVENT]: () => showUpTo(MOST_PRINTED) },
     box('div.bar', title, box('div.actions', filter, action?.(() => passing))),
     box('div.card', box('table', box('thead', head), body)),

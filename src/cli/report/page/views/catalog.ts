@@ -22,7 +22,11 @@ export function databasesListing(report: Report, items: readonly GovernedDatabas
   return listing(items, {
     title: 'Databases',
     columns: [
-      { title: 'Database', text: databaseLabel, show: (one) => withNote(databaseLink(one), one.link && `Shortcut to ${databaseLabel(one.link)} of ${report.names.owner(one.link)}`) },
+      {
+        title: 'Database',
+        text: databaseLabel,
+        show: (one) => withNote(databaseLink(one), one.link && `Shortcut to ${databaseLabel(one.link)} of ${report.names.owner(one.link)}`),
+      },
       ownerColumn(report, (one) => one),
       ...(regions.size > 1 ? [{ title: 'Region', text: ({ region }: GovernedDatabase) => region }] : []),
       tagsColumn(({ tags }) => tags),

@@ -30,12 +30,16 @@ export const changes: View = (report) => {
           {
             title: 'The right to',
             text: changeInWords,
-            show: (change) => [changeInWords(change), change.why.length > 0 && box('details', box('summary', 'Why'), change.why.map((line) => box('code', line)))],
+            show: (change) => [
+              changeInWords(change),
+              change.why.length > 0 && box('details', box('summary', 'Why'), change.why.map((line) => box('code', line))),
+            ],
           },
           {
             title: 'On',
             text: ({ target }) => `${targetInWords(target)} (${names.owner(target)})`,
-            show: ({ target, region }) => withNote(target.kind === 'table' ? tableLink({ ...target, region }) : targetInWords(target), names.owner(target)),
+            show: ({ target, region }) => (
+              withNote(target.kind === 'table' ? tableLink({ ...target, region }) : targetInWords(target), names.owner(target))),
           },
         ],
         empty: unknown.length > 0 ? 'No change is known.' : 'Nobody gains or loses access.',

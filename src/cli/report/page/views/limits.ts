@@ -47,7 +47,11 @@ export const limits: View = (report) => {
               account !== undefined && names.account(account),
             ].filter(Boolean).join(' · ') || 'Anything',
           },
-          { title: 'Why, for engineers', text: ({ reason }) => reason, show: ({ reason, origin }) => withNote(reason, origin && describeOrigin(origin)) },
+          {
+            title: 'Why, for engineers',
+            text: ({ reason }) => reason,
+            show: ({ reason, origin }) => withNote(reason, origin && describeOrigin(origin)),
+          },
         ],
         empty: 'Every source was understood. Where an answer depends on something that no source shows, it says “Unknown”.',
       }),

@@ -16,7 +16,8 @@ import { csvButton } from '../work';
 export const overview: View = (report) => {
   const { evaluator } = report;
   const figure = (view: string, value: number, one: string, many: string, question: string): HTMLElement => (
-    element('a.card.figure', { href: address(view) }, box('b', number(value)), ' ', box('span', value === 1 ? one : many), ' ', box('small', question)));
+    element('a.card.figure', { href: address(view) },
+      box('b', number(value)), ' ', box('span', value === 1 ? one : many), ' ', box('small', question)));
   const open = report.tables().filter(isOpen);
   return {
     title: 'Who can read which data',
@@ -50,11 +51,14 @@ const MEANINGS: Record<Verdict, string> = {
   some: 'They read the column only in rows that meet a condition, such as those of one country.',
   blocked: 'A rule allows it, but something else that a reader needs is missing for now.',
   no: 'No rule that this report has seen lets them read it.',
-  unknown: 'The answer depends on something that the report could not see. Do not take it for a no. “Allowed so far” means that the rules it saw allow it.',
+  unknown: 'The answer depends on something that the report could not see. Do not take it for a no. '
+    + '“Allowed so far” means that the rules it saw allow it.',
 };
 
 function scope({ names, content: { planned, snapshots }, accounts }: Report): string {
-  const where = accounts().length > 3 ? count(accounts().length, 'account') : listOf(accounts().map((account) => names.account(account))) || 'no account';
+  const where = accounts().length > 3
+    ? count(accounts().length, 'account')
+    : listOf(accounts().map((account) => names.account(account))) || 'no account';
   if (snapshots.length === 0) return `The access that is planned for ${where}.`;
   return planned ? `The access in ${where}, once the planned changes are made.` : `The access in ${where}, as it was inspected.`;
 }
@@ -63,7 +67,8 @@ function findings({ content: { estate, directReaders, comparison }, tables }: Re
   const unchecked = tables().filter(mayBeOpen).length;
   const direct = new Set(directReaders.map(({ principal }) => principal)).size;
   return [
-    open > 0 && callout('danger', `${count(open, 'table is', 'tables are')} unprotected.`, 'Anyone with general AWS access can read every column and row.'),
+    open > 0 && callout('danger', `${count(open, 'table is', 'tables are')} unprotected.`,
+      'Anyone with general AWS access can read every column and row.'),
     direct > 0 && callout('danger', `${count(direct, 'role or user', 'roles or users')} can read files directly,`,
       'and so get around the rules.', more('limits', 'See who')),
     unchecked > 0 && callout('unknown', `${count(unchecked, 'table')} may be unprotected.`, 'Only an inspection of the account can tell.'),

@@ -89,6 +89,7 @@ function warnings(report: Report, { principal }: Who): Child {
   return [
     ways.length > 0 && callout('notice', 'It can give itself access', `to ${count(selfGrants.length, 'table')}, because it ${listOf(ways)}.`),
     isDirect && callout('danger', 'It can read files directly,', 'and there sees every column and row. ', link(address('limits'), 'See which files')),
-    isUnknown && callout('unknown', 'Partly unknown.', 'It may be able to read more than is listed. ', link(address('limits'), 'See what is not known')),
+    isUnknown && callout('unknown', 'Partly unknown.', 'It may be able to read more than is listed. ',
+      link(address('limits'), 'See what is not known')),
   ];
 }

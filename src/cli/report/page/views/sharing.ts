@@ -40,7 +40,8 @@ export const sharing: View = (report) => {
     lead: 'An account is a separate space in AWS, often that of one team or company. A share lets another account use some of its tables.',
     body: [
       shares.length > 0 && box('figure.card', picture(report, shares.filter((one) => drawn.includes(one))), box('figcaption',
-        shares.some(({ how }) => how !== 'direct') && 'A dashed line is a share that comes through an organization, or of which one side was not seen. ',
+        shares.some(({ how }) => how !== 'direct')
+          && 'A dashed line is a share that comes through an organization, or of which one side was not seen. ',
         shares.length > drawn.length && `The picture has the ${MOST_DRAWN} largest shares. The list has all.`)),
       listing(shares, {
         title: 'Shares',

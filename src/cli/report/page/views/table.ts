@@ -58,7 +58,8 @@ function warnings(report: Report, shown: GovernedTable): Child {
   const direct = sortedSet(report.directReadersOf(shown).map((reader) => report.names.person(reader)));
   const unknown = sortedSet(report.evaluator.unknownOn(shown).map(({ reason }) => reason));
   return [
-    !isListed(shown) && callout('plain', 'Not one table.', 'This holds for any table of the database that is added later, or that this report has not seen.'),
+    !isListed(shown) && callout('plain', 'Not one table.', 'This holds for any table of the database that is added later, '
+      + 'or that this report has not seen.'),
     shown.link && callout('plain', 'Another shortcut.', 'It leads on to ', tableLink(shown.link), '.'),
     isOpen(shown) && callout('danger', 'Unprotected.', 'Anyone with general AWS access to this table can read all of it. '
       + 'The rules limit only those who have been switched over to them.'),
@@ -87,7 +88,8 @@ function matrices(report: Report, shown: GovernedTable, readers: readonly Access
     },
     keywords: (access) => `${report.names.person(access)} ${report.names.about(access.principal)}`,
     action: (items) => i === 0 && accessCsvButton(report, tableLabel(shown), items, unlistedReaderLines(report, shown)),
-  }, box('h2', i === 0 ? 'Who can read which columns' : 'Further columns', i === 0 && readers.length > 0 && box('span.hint', 'Select an answer to see why'))));
+  }, box('h2', i === 0 ? 'Who can read which columns' : 'Further columns',
+    i === 0 && readers.length > 0 && box('span.hint', 'Select an answer to see why'))));
 }
 
 function readerHeading(report: Report, access: Access): Child {

@@ -40,7 +40,11 @@ function standingColumns(report: Report): Column<Standing>[] {
       yes + unknown === 0 && box('span.none', 'None')),
   });
   return [
-    { title: 'Tagged', text: ({ value }) => value ?? UNTAGGED, show: (standing) => link(tagAddress(standing), standing.value ?? box('em', UNTAGGED)) },
+    {
+      title: 'Tagged',
+      text: ({ value }) => value ?? UNTAGGED,
+      show: (standing) => link(tagAddress(standing), standing.value ?? box('em', UNTAGGED)),
+    },
     {
       title: 'Kept in',
       text: ({ account }) => names.account(account),
@@ -68,7 +72,8 @@ export const tag: View = (report, parameters) => {
     trail: link(address('tags', { key: label.key }), 'Compliance by tag'),
     lead: account === undefined ? 'In all accounts.' : `In ${report.names.account(account)}.`,
     body: [
-      report.isUnresolved() && callout('unknown', 'Partly unknown.', 'There may be more such data, or more readers. ', link(address('limits'), 'See what is not known')),
+      report.isUnresolved() && callout('unknown', 'Partly unknown.', 'There may be more such data, or more readers. ',
+        link(address('limits'), 'See what is not known')),
       readersOf(report, items),
       box('p.footnote', 'Administrators can give themselves access too, and some may read the files directly. Each table’s page names them.'),
       listing(items, {
@@ -95,7 +100,8 @@ function readersOf(report: Report, items: readonly Labelled[]): Child {
   const progress = box('p.empty');
   const waiting = box('section', box('h2', title), progress);
   const exposures = new Exposures(report);
-  void inSlices(items, (item) => exposures.add(item), progress, 'Checking each table:').then((isDone) => isDone && waiting.replaceWith(listing(exposures.list(), {
+  const checking = inSlices(items, (item) => exposures.add(item), progress, 'Checking each table:');
+  void checking.then((isDone) => isDone && waiting.replaceWith(listing(exposures.list(), {
     title,
     columns: [
       personColumn(report, (exposure) => exposure),
