@@ -196,6 +196,13 @@ describe('a trusted engine', () => {
     expect(() => templateOf(stack)).toThrow('could then pose as the engine');
   });
 
+  test('sees through a wildcard in the trust policy', () => {
+    const team = role(stack, 'Team');
+    team.assumeRolePolicy!.addStatements(new iam.PolicyStatement({ actions: ['sts:Tag*'], principals: [new iam.AccountRootPrincipal()] }));
+    trust(team);
+    expect(() => templateOf(stack)).toThrow('could then pose as the engine');
+  });
+
   const tagging = (principal: iam.PrincipalBase, id = 'Analyst') => new iam.Role(stack, id, { assumedBy: principal.withSessionTags() });
 
   test('refuses any other role that reads part of a table, and whose sessions its users may tag', () => {

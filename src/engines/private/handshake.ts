@@ -5,9 +5,9 @@ import type { Construct } from 'constructs';
 import { grantedAccessOf, isFiltered, listTables, principalOf } from './reach';
 import { checkSwitch } from './switches';
 import { groupBy, keyOf, sortedBy } from '../../model/collections';
+import { matchesAction } from '../../model/iam';
 import { error } from '../../model/problem';
 import type { Problem } from '../../model/problem';
-import { matchName } from '../../model/tagging-rules';
 import type { Account } from '../../synthesis/account';
 import { atSynthesis, requireSettings } from '../../synthesis/declare';
 import { canReference, digest, governanceScope, iamNameFor } from '../../synthesis/environment';
@@ -98,6 +98,6 @@ function* checkOthers(origin: Construct, account: Account, { engine, roles }: Ha
 function taggersOf(role: Role): object[] {
   const statements: any[] = role.stack.resolve(role.assumeRolePolicy)?.Statement ?? [];
   return statements.filter(({ Effect, Action, Condition }) => Effect === 'Allow'
-    && [Action].flat().some((action) => matchName(String(action).toLowerCase(), 'sts:tagsession'))
+    && [Action].flat().some((action) => matchesAction(String(action), 'sts:TagSession'))
     && !/aws:TagKeys|LakeFormationAuthorizedCaller/i.test(keyOf(Condition))).map(({ Principal }) => Principal);
 }

@@ -3,7 +3,7 @@ import {
 } from '@aws-sdk/client-lakeformation';
 import type { DataCellsFilter, DataCellsFilterResource } from '@aws-sdk/client-lakeformation';
 import { observeEach, undefineStep } from './definition';
-import { fromApiColumns, toApiColumns } from '../../model/api-resource';
+import { fromApiColumns, toApiColumns, toApiRows } from '../../model/api-resource';
 import { normalize } from '../../model/merge';
 import type { FilterStatement } from '../../model/statements';
 import { differs } from '../kind';
@@ -30,8 +30,7 @@ async function read(session: Session, atom: FilterStatement): Promise<FilterStat
 }
 
 async function save({ aws }: Session, filter: FilterStatement, exists: boolean): Promise<void> {
-  const RowFilter = filter.rows === undefined ? { AllRowsWildcard: {} } : { FilterExpression: filter.rows };
-  const request = { TableData: { ...idOf(filter), RowFilter, ...toApiColumns(filter.columns) } };
+  const request = { TableData: { ...idOf(filter), RowFilter: toApiRows(filter.rows), ...toApiColumns(filter.columns) } };
   if (!exists && await unless(aws.lakeFormation.send(new CreateDataCellsFilterCommand(request)), ALREADY_EXISTS)) return;
   await aws.lakeFormation.send(new UpdateDataCellsFilterCommand(request));
 }

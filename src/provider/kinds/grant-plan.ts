@@ -1,7 +1,7 @@
 import { columnsOf, covers, excludedBy, hasColumnsOf, isOnColumns } from './grant-forms';
 import { mustRegisterAgain } from './location';
 import { shareCheckSteps } from './share-checks';
-import { chunks, getOrCreate, groupBy, keyOf } from '../../model/collections';
+import { chunks, distinctBy, getOrCreate, groupBy, keyOf } from '../../model/collections';
 import { describeStatement } from '../../model/describe';
 import { LIMITS } from '../../model/limits';
 import { mergeStatements, statementKey } from '../../model/merge';
@@ -43,7 +43,7 @@ function regroup(atoms: readonly GrantStatement[]): GrantStatement[] {
 function columnRevocation({ subject, from, released }: GrantChange): Revocation {
   const forms = [from ?? [], [...released].reverse(), from ? [] : subject].flat();
   const wildcard = forms.filter(isOnColumns).slice(0, 1).map((grant) => ({ ...grant, target: { ...grant.target, columns: { exclude: [] } } }));
-  const distinct = [...new Map([...forms, ...(from ? wildcard : [])].map((grant) => [keyOf(grant), grant])).values()];
+  const distinct = distinctBy([...forms, ...(from ? wildcard : [])], keyOf);
   return distinct.reduceRight<Revocation[]>((instead, grant) => [{ grant, instead, listed: from !== undefined }], [])[0];
 }
 

@@ -1,5 +1,7 @@
 import { GetResourcePolicyCommand } from '@aws-sdk/client-glue';
+import { distinctBy } from '../../model/collections';
 import { describeStatement, describeTarget } from '../../model/describe';
+import { matchesAction } from '../../model/iam';
 import { isWithin } from '../../model/names';
 import { shortList } from '../../model/near-miss';
 import { isExternal, isWholeAccount, parsePrincipal } from '../../model/principals';
@@ -29,9 +31,7 @@ function newShares(changes: readonly Change<GrantStatement>[], account: string):
 interface PolicyStatement { Effect?: string; Action?: string | string[]; Principal?: '*' | { Service?: string | string[] } }
 
 function letsRamShare(policy: string): boolean {
-  const allowsSharing = (action: string): boolean => (action.endsWith('*')
-    ? 'glue:shareresource'.startsWith(action.toLowerCase().slice(0, -1))
-    : action.toLowerCase() === 'glue:shareresource');
+  const allowsSharing = (action: string): boolean => matchesAction(action, 'glue:ShareResource');
   return [JSON.parse(policy).Statement ?? []].flat().some(({ Effect, Action = [], Principal }: PolicyStatement) => Effect === 'Allow'
     && [Action].flat().some(allowsSharing) && (Principal === '*' || [Principal?.Service].flat().includes('ram.amazonaws.com')));
 }
@@ -75,7 +75,7 @@ async function dataOf({ aws }: Session, target: Target): Promise<(DatabaseTarget
 async function checkNotOpen(session: Session, shares: readonly GrantStatement[]): Promise<void> {
   const { aws } = session;
   const reached: { target: DatabaseTarget | TableTarget; share: GrantStatement }[] = [];
-  await eachAtOnce(new Map(shares.map((share) => [targetKey(share.target), share])).values(), CONCURRENCY.reads, async (share) => {
+  await eachAtOnce(distinctBy(shares, ({ target }) => targetKey(target)), CONCURRENCY.reads, async (share) => {
     for (const target of await dataOf(session, share.target)) reached.push({ target, share });
   });
   const open = await openToIam(session, reached);

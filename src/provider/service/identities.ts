@@ -5,6 +5,7 @@ import type { Aws } from './aws';
 import { NOT_FOUND, Refusal, unless } from './errors';
 import type { Session } from './session';
 import { groupBy } from '../../model/collections';
+import { lastSegment } from '../../model/names';
 import { suggest } from '../../model/near-miss';
 import { parsePrincipal, PERMISSION_SET_PREFIX } from '../../model/principals';
 import type { Statement } from '../../model/statements';
@@ -20,7 +21,7 @@ export async function callerArn(aws: Aws): Promise<string> {
 export async function principalExists({ aws, account }: Session, principal: string): Promise<boolean | undefined> {
   const parsed = parsePrincipal(principal);
   if (parsed?.account !== account) return undefined;
-  const name = principal.slice(principal.lastIndexOf('/') + 1);
+  const name = lastSegment(principal);
   if (parsed.kind === 'role') return (await unless(aws.iam.send(new GetRoleCommand({ RoleName: name })), NOT_FOUND))?.Role?.Arn === principal;
   if (parsed.kind === 'user') return (await unless(aws.iam.send(new GetUserCommand({ UserName: name })), NOT_FOUND))?.User?.Arn === principal;
   return undefined;

@@ -3,6 +3,7 @@ import type { ResourceInfo } from '@aws-sdk/client-lakeformation';
 import { allOf } from './aws';
 import type { Aws } from './aws';
 import { NOT_FOUND, unless } from './errors';
+import { SERVICE_LINKED_ROLE } from '../../model/iam';
 import { normalize } from '../../model/merge';
 import type { LocationFlag, LocationStatement } from '../../model/statements';
 
@@ -18,7 +19,7 @@ export async function listLocations(aws: Aws): Promise<LocationStatement[]> {
 function toLocation(info: ResourceInfo): LocationStatement {
   // A datashare is registered without a role, whichever one the service then shows.
   if (info.RoleArn && info.ResourceArn!.includes(':datashare:')) return toLocation({ ...info, RoleArn: undefined });
-  const serviceLinkedRole = info.RoleArn?.endsWith('/AWSServiceRoleForLakeFormationDataAccess');
+  const serviceLinkedRole = info.RoleArn?.endsWith(`/${SERVICE_LINKED_ROLE}`);
   const flags = { hybrid: info.HybridAccessEnabled, federation: info.WithFederation, privilegedAccess: info.WithPrivilegedAccess, serviceLinkedRole };
   return normalize({
     kind: 'location',
