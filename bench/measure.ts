@@ -16,6 +16,9 @@ export interface Measurement {
 
 const REPORT_MEMORY = path.join(__dirname, 'report-memory.cjs');
 
+/** Behind a proxy this variable makes every Node process, and no other, parse a file of certificates before it starts. */
+const ENVIRONMENT = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+
 export function node(...args: string[]): string[] {
   return [process.execPath, '--require', REPORT_MEMORY, ...args];
 }
@@ -34,7 +37,7 @@ export function measure<Name extends string>(jobs: Record<Name, Job>, runs: numb
 function runOnce({ command: [program, ...args], prints, code = 0 }: Job): Measurement {
   const start = performance.now();
   const { status, stdout, stderr, output, error } = spawnSync(program, args, {
-    encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe', 'pipe'], maxBuffer: 2 ** 28,
+    env: ENVIRONMENT, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe', 'pipe'], maxBuffer: 2 ** 28,
   });
   const seconds = (performance.now() - start) / 1000;
   if (status !== code || !prints.test(stdout)) {

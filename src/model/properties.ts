@@ -34,7 +34,7 @@ export interface StatementsAsset {
   readonly Bucket: string;
   /** Ends in `<hash>.json`. The cloud assembly holds the file as `asset.<hash>.json`. */
   readonly Key: string;
-  /** The file's strings say `${name}` for each of these, and `$$` for a dollar sign. */
+  /** The file's strings say `${name}` for each of these. They have no other dollar sign: that is a value too. */
   readonly Values: Readonly<Record<string, string>>;
 }
 
@@ -61,22 +61,18 @@ export function toStored(statement: Statement, catalog: string): object {
   return statement.kind === 'filter' ? stored(statement) : statement;
 }
 
-/** Only `arn` sorts before `catalog`, so a normalized statement comes back normalized. */
+/** Changes what it is given. Only `arn` sorts before `catalog`, so a normalized statement comes back normalized. */
 function fromStored(stored: unknown, catalog: string): Statement {
-  const statement = stored as { kind: string; target?: { arn?: string } };
+  const statement = stored as { kind: string; target?: { arn?: string; catalog?: string } };
   const { target } = statement;
-  if (target) return { ...statement, target: target.arn ? { arn: target.arn, catalog, ...target } : { catalog, ...target } } as Statement;
+  if (target) statement.target = target.arn ? { arn: target.arn, catalog, ...target } : { catalog, ...target };
   return (statement.kind === 'filter' ? { catalog, ...statement } : statement) as Statement;
-}
-
-export function escapeForAsset(text: string): string {
-  return text.replace(/\$/g, '$$$$');
 }
 
 /**
  * The statements of resolved properties.
  *
- * @param assetFile the parsed file that `Asset` names
+ * @param assetFile the parsed file that `Asset` names, which is used up
  * @param finish is applied to each statement that may not be normalized, which one of an asset is unless it has a deploy-time value
  */
 export function readStatements(properties: ProviderProperties, assetFile?: unknown, finish = (read: Statement): Statement => read): Statement[] {
@@ -84,13 +80,14 @@ export function readStatements(properties: ProviderProperties, assetFile?: unkno
     throw new Error(`the properties have format version ${properties.Version}, and this release reads version ${PROPERTIES_VERSION}. `
       + 'Upgrade cdk-lake-governance.');
   }
-  const values = properties.Asset?.Values;
-  const fill = (text: string): string => (text.includes('$') ? text.replace(/\$(?:\$|\{(\w+)\})/g, (_, name) => (name ? values![name] : '$')) : text);
-  const stored = properties.Asset ? assetFile : properties.Statements;
+  const { Asset, Catalog } = properties;
+  const stored = Asset ? assetFile : properties.Statements;
   if (!Array.isArray(stored)) throw new Error('the properties hold no list of statements. Synthesize the stack again.');
-  const read = (statement: unknown): Statement => fromStored(statement, properties.Catalog);
-  if (!properties.Asset) return stored.map((statement) => finish(read(statement)));
-  return stored.map((statement) => (hasDollar(statement) ? finish(read(mapStrings(statement, fill))) : read(statement)));
+  if (!Asset) return stored.map((statement) => finish(fromStored({ ...statement }, Catalog)));
+  const hasValues = Object.keys(Asset.Values ?? {}).length > 0;
+  const fill = (text: string): string => text.replace(/\$\{(\w+)\}/g, (_, name) => Asset.Values[name]);
+  return stored.map((statement) => (
+    hasValues && hasDollar(statement) ? finish(fromStored(mapStrings(statement, fill), Catalog)) : fromStored(statement, Catalog)));
 }
 
 /** Most statements have none, and looking costs far less than a copy. */

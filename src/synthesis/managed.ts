@@ -10,7 +10,7 @@ import type { Batch } from './placement';
 import { fail } from './problems';
 import { ProviderFunction } from './provider-function';
 import { mapStrings } from '../model/collections';
-import { escapeForAsset, PROPERTIES_VERSION, RESOURCE_TYPE, toStored } from '../model/properties';
+import { PROPERTIES_VERSION, RESOURCE_TYPE, toStored } from '../model/properties';
 import type { ProviderProperties, StatementsAsset } from '../model/properties';
 import { estimateFirstDeploySeconds, MAX_DEPLOY_SECONDS } from '../model/workload';
 
@@ -71,11 +71,12 @@ function writeAsset(stack: Stack, stored: unknown[], restore: (text: string) => 
     values.set(name, restore(text));
     return `\${${name}}`;
   };
+  const literal = (text: string): string => text.replaceAll('$', valueName);
   // A placeholder at a time, so that one parameter in a thousand names is one value.
   const spell = (text: string): string => {
-    if (restore(text) === text) return escapeForAsset(text);
+    if (restore(text) === text) return literal(text);
     if (!text.includes('${')) return valueName(text);
-    return text.split(/(\$\{[^}]*\})/).map((part) => (restore(part) === part ? escapeForAsset(part) : valueName(part))).join('');
+    return text.split(/(\$\{[^}]*\})/).map((part) => (restore(part) === part ? literal(part) : valueName(part))).join('');
   };
   const content = `[\n${stored.map((statement) => JSON.stringify(mapStrings(statement, spell))).join(',\n')}\n]\n`;
   const Values = Object.fromEntries([...values].sort());

@@ -268,7 +268,7 @@ describe('managed', () => {
     const grantees = [role(stack, 'Named', 'named'), role(stack, 'Unnamed'), someone('a$b')];
     for (let i = 0; i < 600; i++) database.table(`t${i}`).grant(grantees[i % 3], [lf.Permission.SELECT]);
     const properties = plain(resourcesOf(stack, RESOURCE_TYPE).find(({ id }) => id.includes('Statements'))!.Properties);
-    expect([properties.Statements, Object.values(properties.Asset.Values).sort()]).toEqual([undefined, ['<Named.Arn>', '<Prefix>', '<Unnamed.Arn>']]);
+    expect([properties.Statements, Object.values(properties.Asset.Values).sort()]).toEqual([undefined, ['$', '<Named.Arn>', '<Prefix>', '<Unnamed.Arn>']]);
 
     const { outdir } = cdk.Stage.of(stack)!;
     const manifest = JSON.parse(fs.readFileSync(path.join(outdir, `${stack.artifactId}.assets.json`), 'utf8'));

@@ -36,7 +36,7 @@ export function readManaged(resource: TemplateResource, doubt: Doubt): Declared[
     } else if (field(STATEMENT_SHAPES, statement.kind) === undefined) {
       return doubt(`statement ${position} is of kind '${statement.kind}', which this release does not know`);
     }
-    declared.push({ statement, origin: origins.get(position) ?? resource.origin });
+    declared.push({ statement, origin: origins[position] ?? resource.origin });
   });
   return declared;
 }
@@ -49,12 +49,12 @@ function checked(statement: Statement): Statement {
 }
 
 /** By the statement's position. Of several constructs that declare one statement, the first stands for all. */
-export function statementOrigins(resource: TemplateResource): Map<number, Origin> {
-  const origins = new Map<number, Origin>();
+export function statementOrigins(resource: TemplateResource): readonly (Origin | undefined)[] {
+  const origins: Origin[] = [];
   const paths = resource.declaration?.origins;
   for (const [path, positions] of isFields(paths) ? Object.entries(paths).reverse() : []) {
     const origin = { ...resource.origin, path };
-    for (const position of asList(positions)) origins.set(Number(position), origin);
+    for (const position of asList(positions)) origins[Number(position)] = origin;
   }
   return origins;
 }

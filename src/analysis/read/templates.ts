@@ -72,7 +72,7 @@ function readResource(resource: TemplateResource, lake: GrowingLake, unknown: Un
 
 function statementsOf(resource: TemplateResource, doubt: Doubt): Declared[] {
   if (resource.type === RESOURCE_TYPE) return readManaged(resource, doubt);
-  const origin = statementOrigins(resource).get(0) ?? resource.origin;
+  const origin = statementOrigins(resource)[0] ?? resource.origin;
   return NATIVE_READERS.get(resource.type)!(resource, doubt).map((statement) => ({ statement: normalize(statement), origin }));
 }
 

@@ -26,8 +26,8 @@ beforeAll(() => {
   const stage = new cdk.Stage(app, 'Prod', { env });
   const { roleArn } = new iam.Role(new cdk.Stack(stage, 'Roles'), 'Analyst', { assumedBy: new iam.AccountRootPrincipal() });
   const stack = new cdk.Stack(stage, 'Sales', { stackName: 'sales' });
-  const asset = new Asset(stack, 'Statements', { path: fileWith('statements.json', [grant('${p0}', 'a$$b')]) });
-  provider(stack, { Asset: { Bucket: asset.s3BucketName, Key: asset.s3ObjectKey, Values: { p0: roleArn } } });
+  const asset = new Asset(stack, 'Statements', { path: fileWith('statements.json', [grant('${p0}', 'a${dollar}b')]) });
+  provider(stack, { Asset: { Bucket: asset.s3BucketName, Key: asset.s3ObjectKey, Values: { p0: roleArn, dollar: '$' } } });
   const inner = new cdk.NestedStack(new cdk.NestedStack(stack, 'Outer'), 'Inner');
   const local = new iam.Role(stack, 'Local', { assumedBy: new iam.AccountRootPrincipal() });
   provider(inner, { Statements: [grant(local.roleArn, 'nested')] });
