@@ -72,6 +72,8 @@ const project = new awscdk.AwsCdkConstructLibrary({
       setupFiles: ['<rootDir>/test/setup.ts'],
       moduleNameMapper: { '^cdk-lake-governance$': '<rootDir>/src' },
       testTimeout: 120_000,
+      // By default jest leaves a core free, which halves its speed on two.
+      maxWorkers: '100%',
     },
   },
   gitignore: ['/assets/', 'cdk.out/', '/integ/*.snapshot/asset.*', '/.ci/cache/', '__pycache__/', '.jsii.tabl.json*'],
@@ -81,6 +83,7 @@ const project = new awscdk.AwsCdkConstructLibrary({
 project.addDevDeps('constructs@10.5.1');
 // The packages that it makes need a jsii runtime of its version, and Maven Central has none later.
 project.addDevDeps('jsii-pacmak@1.140.0');
+project.package.addVersion('0.1.0');
 project.npmrc.addConfig('omit-lockfile-registry-resolved', 'true');
 project.tasks.addEnvironment('JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION', '20');
 

@@ -3,6 +3,7 @@ import * as os from 'node:os';
 import * as path from 'node:path';
 import { markdownTable, measure, node } from './measure';
 import type { Job } from './measure';
+import { count } from '../src/cli/report/words';
 import { Console, FakeAws } from '../test/support/aws';
 import { CloudFormation, readAssembly } from '../test/support/cloudformation';
 import type { Assembly } from '../test/support/cloudformation';
@@ -39,7 +40,7 @@ async function rowsFor(grants: number, ways: readonly How[], folder: string): Pr
   for (const how of ways) {
     const [all, lessOne] = [readAssembly(outdir(how)), readAssembly(outdir(how, middle))];
     const [first, removing, adding] = await callsOf(grants, [all, lessOne, all]);
-    const edit = (calls: string): string => `${changedResources(all, lessOne)} resources, ${calls}`;
+    const edit = (calls: string): string => `${count(changedResources(all, lessOne), 'resource')}, ${calls}`;
     rows.push([
       grants.toLocaleString('en'),
       NAMES[how],
@@ -78,7 +79,7 @@ async function callsOf(grants: number, assemblies: readonly Assembly[]): Promise
     aws.calls = [];
     await cloudFormation.deploy(assembly);
     const writes = aws.calls.filter(({ operation }) => /(Grant|Revoke)Permissions/.test(operation)).length;
-    counts.push(`${aws.calls.length} calls (${writes})`);
+    counts.push(`${count(aws.calls.length, 'call')} (${writes})`);
   }
   return counts;
 }

@@ -22,7 +22,8 @@ function synthesized(name: string) {
   });
 }
 
-afterAll(() => { process.env.CDK_VALIDATION = 'false'; });
+// cdk-nag reads deprecated properties.
+beforeAll(() => { process.env.JSII_DEPRECATED = 'quiet'; });
 
 /** All but a pipeline's own stack, which is the CDK's work. */
 const lakeStacksOf = (name: string) => synthesized(name).node.findAll().filter(cdk.Stack.isStack).filter((stack) => stack.node.tryFindChild('LakeGovernance'));

@@ -158,7 +158,7 @@ describe('the command', () => {
     const { accessKeyId } = aws.signIn(auditor).credentials;
     const folder = folderWith({ config: `[profile prod]\nregion=eu-west-1\naws_access_key_id=${accessKeyId}\naws_secret_access_key=testing\n` });
     process.env.AWS_CONFIG_FILE = path.join(folder, 'config');
-    delete process.env.AWS_REGION;
+    for (const name of ['AWS_REGION', 'AWS_ACCESS_KEY_ID']) delete process.env[name];
     expect(JSON.parse((await lakegov('snapshot', '--profile', 'prod')).stdout).lakes).toMatchObject([{ region: 'eu-west-1', gaps: [] }]);
   });
 
