@@ -5,6 +5,7 @@ import { EventBus as BusTarget } from 'aws-cdk-lib/aws-events-targets';
 import { AccountPrincipal, AccountRootPrincipal, Effect, Policy, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
+import { MeshGovernance } from './mesh-governance';
 import { AdminRole } from './private/admin-role';
 import { meshConfig } from './private/config';
 import { eventPatterns } from './private/event-patterns';
@@ -16,11 +17,13 @@ import { LakeCatalog } from '../catalog/lake-catalog';
 import { Permission } from '../lake/permission';
 import { glueArns, toCreateTables, toRead } from '../lake/private/iam-actions';
 import { actionsOf, roleArn } from '../model/iam';
+import { error } from '../model/problem';
+import type { Problem } from '../model/problem';
 import { BUS_NAME, centralRoleName } from '../model/tagging-rules';
 import type { AutomationConfig } from '../model/tagging-rules';
 import type { Allowance } from '../synthesis/declaration';
-import { requireSettings } from '../synthesis/declare';
-import { governanceScope, iamNameFor, known } from '../synthesis/environment';
+import { atSynthesis, requireSettings } from '../synthesis/declare';
+import { governanceScope, iamNameFor, known, mayBeEqual } from '../synthesis/environment';
 import { takesPolicy } from '../synthesis/iam-policies';
 import { fail, warn } from '../synthesis/problems';
 import { Taxonomy } from '../tags/taxonomy';
@@ -108,6 +111,17 @@ export class MeshProducer extends Construct {
     if (config.granting) this.denyOwnGrants(resources);
     this.alarm = this.forwardEvents(resources, mesh, config);
     if (props.createTrail) createTrail(Stack.of(this));
+    atSynthesis(this, { check: () => this.checkRegion(mesh) });
+  }
+
+  /** Its events would go to a bus that does not exist. */
+  private checkRegion({ governanceAccount }: MeshDefinition): Problem[] {
+    const { region } = Stack.of(this);
+    const central = this.node.root.node.findAll().filter((construct) => construct instanceof MeshGovernance).map((governance) => Stack.of(governance))
+      .filter(({ account }) => mayBeEqual(account, governanceAccount));
+    if (central.length === 0 || central.some((stack) => mayBeEqual(stack.region, region))) return [];
+    return [error('meshRegion', `this producer is in ${region}, and the app's MeshGovernance is in ${central.map((stack) => stack.region).join(', ')}. `
+      + `A mesh serves one Region: add a MeshGovernance in ${region}, or move the producer.`)];
   }
 
   private grantPipeline(catalog: LakeCatalog, s3TablesCatalogs: readonly LakeCatalog[]): void {

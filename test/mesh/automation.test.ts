@@ -457,6 +457,18 @@ describe('the constructs', () => {
     expect(() => governance(mesh)).toThrow(message);
   });
 
+  test('refuses a producer in a Region that has no governance', () => {
+    const governedFrom = (region: string) => {
+      const stack = lakeStack();
+      new lf.MeshProducer(stack, 'Mesh', { mesh: MESH });
+      const central = new cdk.Stack(cdk.App.of(stack), 'Central', { env: { account: MESH.governanceAccount, region } });
+      new lf.MeshGovernance(central, 'Mesh', { mesh: MESH });
+      return () => warningsOf(stack);
+    };
+    expect(governedFrom('us-east-1')).not.toThrow();
+    expect(governedFrom('eu-west-1')).toThrow('add a MeshGovernance in us-east-1');
+  });
+
   test('a producer must be listed, alone in its account, and have a ledger', () => {
     expect(() => new lf.MeshProducer(lakeStack(), 'Mesh', { mesh: { ...MESH, producerAccounts: [CONSUMER] } })).toThrow('is not among');
     const stack = lakeStack({ deployment: lf.Deployment.NATIVE });
