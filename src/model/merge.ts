@@ -99,7 +99,7 @@ export function mergeStatements(statements: readonly Statement[]): MergeResult {
 type Combiner<S> = (group: readonly S[], report: Report) => S[];
 
 const COMBINERS: { readonly [K in StatementKind]?: Combiner<StatementOf<K>> } = {
-  settings: combineSettings,
+  settings: (group) => [combineSettings(group)],
   tag: (group) => [{ ...group[0], values: group.flatMap((tag) => tag.values) }],
   grant: (group, report) => (group[0].target.kind === 'tag' ? combineTagGrants(group) : combineGrants(group, report)),
   invitation: combineInvitations,
@@ -118,14 +118,15 @@ function requireAgreement(group: readonly Statement[], report: Report): Statemen
   return [first];
 }
 
-function combineSettings(group: readonly SettingsStatement[]): SettingsStatement[] {
+export function combineSettings(group: readonly Omit<SettingsStatement, 'kind'>[]): SettingsStatement {
   const fields: Record<string, string | readonly string[]> = {};
   for (const [field, value] of group.flatMap((settings) => Object.entries(settings))) {
+    if (value === undefined) continue;
     const before = fields[field];
     // Of two single values the later in the alphabet wins: the higher version, and 'none' as the default.
     fields[field] = before === undefined ? value : Array.isArray(value) ? [...before, ...value] : [before, value].sort()[1];
   }
-  return [fields as unknown as SettingsStatement];
+  return { ...fields, kind: 'settings' };
 }
 
 function combineInvitations(group: readonly InvitationStatement[]): InvitationStatement[] {

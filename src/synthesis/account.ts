@@ -3,12 +3,11 @@ import type { CfnResource } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
 import type { Declaration, DeclaredLake } from './declaration';
 import { canReference, environmentOf, mayShareEnvironment, stageOf } from './environment';
-import { GlueIndex, isGlueResource } from './glue-index';
+import { GlueIndex, hasOpenName, isGlueResource } from './glue-index';
 import { hasToken, isStackLocal, Placeholders } from './placeholders';
 import { fail } from './problems';
 import { getOrCreate, keyOf, mapStrings } from '../model/collections';
 import { normalize } from '../model/merge';
-import { hasPlaceholder } from '../model/names';
 import type { Statement, StatementKind, StatementOf } from '../model/statements';
 import { targetOf } from '../model/statements';
 import { accountOfCatalog, holderKey, targetKey } from '../model/targets';
@@ -129,7 +128,7 @@ export class Account {
     for (const needed of [...references, ...boundTo ? [boundTo] : []]) requireReachable(declaration, needed);
     // Such a name cannot be compared with those that the stack declares.
     const unnamed = boundTo ? [...this.glue.databases, ...this.glue.tables]
-      .filter(({ resource, target }) => Stack.of(resource) === boundTo && hasPlaceholder(targetKey({ ...target, catalog: '' }))) : [];
+      .filter(({ resource, target }) => Stack.of(resource) === boundTo && hasOpenName(target)) : [];
     after.push(...unnamed.map(({ resource }) => resource), ...this.glueResourcesOf(statement));
     return { declaration, statement, references, after, aliases, boundTo, followers: [] };
   }

@@ -61,3 +61,8 @@ export function topLevelStack(stack: Stack): Stack {
 export function l1Of<T extends CfnResource>(construct: IConstruct): T | undefined {
   return (CfnResource.isCfnResource(construct) ? construct : construct.node.defaultChild) as T | undefined;
 }
+
+/** Without those of its nested stacks. */
+export function resourcesOf(stack: Stack): CfnResource[] {
+  return stack.node.findAll().filter(CfnResource.isCfnResource).filter((resource) => Stack.of(resource) === stack);
+}

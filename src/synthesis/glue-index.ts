@@ -4,7 +4,7 @@ import type { IConstruct } from 'constructs';
 import type { DeclaredLake } from './declaration';
 import type { Placeholders } from './placeholders';
 import { getOrCreate } from '../model/collections';
-import { fold } from '../model/names';
+import { fold, hasPlaceholder } from '../model/names';
 import type { KnownCatalog } from '../model/rules';
 import type { Column, TableSchema } from '../model/schema';
 import { databaseOf, tableOf, targetKey } from '../model/targets';
@@ -22,6 +22,11 @@ export interface GlueTable {
   readonly isLink: boolean;
   readonly view?: 'catalog' | 'athena';
   readonly schema?: TableSchema;
+}
+
+/** Whether the name of a database or table is known only at deploy. Its catalog does not count. */
+export function hasOpenName(target: DatabaseTarget | TableTarget): boolean {
+  return hasPlaceholder(targetKey({ ...target, catalog: '' }));
 }
 
 export function isGlueResource(construct: IConstruct): construct is CfnResource {

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { CfnResource, FileAssetPackaging, Stack, Stage } from 'aws-cdk-lib';
-import { digest, governanceScope } from './environment';
+import { digest, governanceScope, resourcesOf } from './environment';
 import { recordOrigins, restorerOf } from './output';
 import type { Emitted, Group, Output } from './output';
 import { MAIN_STEP } from './placement';
@@ -95,9 +95,7 @@ function writeAsset(stack: Stack, stored: unknown[], restore: (text: string) => 
 }
 
 function nativeResourcesOf(stack: Stack): string[] | undefined {
-  const ids = stack.node.findAll()
-    .filter((construct) => (
-      CfnResource.isCfnResource(construct) && construct.cfnResourceType.startsWith('AWS::LakeFormation::') && Stack.of(construct) === stack))
-    .map((resource) => stack.resolve((resource as CfnResource).logicalId) as string);
+  const ids = resourcesOf(stack).filter(({ cfnResourceType }) => cfnResourceType.startsWith('AWS::LakeFormation::'))
+    .map(({ logicalId }) => stack.resolve(logicalId) as string);
   return ids.length > 0 ? ids.sort() : undefined;
 }

@@ -1,6 +1,5 @@
-import { CfnResource, Stack } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
-import { stageOf } from './environment';
+import { resourcesOf, stageOf } from './environment';
 import { nativeIdentity } from './native';
 import type { Group } from './output';
 import type { Batch } from './placement';
@@ -50,7 +49,7 @@ export function checkNative(batches: ReadonlyMap<Batch, readonly Group[]>, stage
 
   for (const [stack, own] of groupBy(native, ([batch]) => batch.stack)) {
     const added = own.reduce((sum, [, groups]) => sum + groups.length, 0);
-    const total = added + stack.node.findAll().filter((construct) => CfnResource.isCfnResource(construct) && Stack.of(construct) === stack).length;
+    const total = added + resourcesOf(stack).length;
     if (total > MOST_RESOURCES) {
       problems.add([stack], error('native', `its ${added} native Lake Formation resources bring it to ${total}, and a stack holds ${MOST_RESOURCES}. `
         + 'Use Deployment.MANAGED, which needs one resource for them all, or spread them over several stacks.'));

@@ -3,6 +3,7 @@ import type { IConstruct } from 'constructs';
 import type { Account } from './account';
 import type { Declaration } from './declaration';
 import { mayShareEnvironment, stageOf } from './environment';
+import { hasOpenName } from './glue-index';
 import type { Group } from './output';
 import type { Batch } from './placement';
 import { Registry } from './registry';
@@ -24,7 +25,7 @@ export function declarePresence(account: Account, stage: IConstruct): Declaratio
   const covered = new Set(account.entriesOf('assignment').map(({ statement, declaration }) => keyIn(declaration.homes[0], statement.target)));
   // A stack that only may be in the taxonomy's account gets no provider for resources that it never governs.
   const declared = (taxonomies.has(account.environment) ? [...account.glue.databases, ...account.glue.tables] : [])
-    .filter(({ isLink, resource, target }) => !isLink && !(resource.cfnOptions.condition && hasPlaceholder(targetKey({ ...target, catalog: '' }))))
+    .filter(({ isLink, resource, target }) => !isLink && !(resource.cfnOptions.condition && hasOpenName(target)))
     .map(({ resource, target }) => ({ origin: resource, target }));
   const declarations: Declaration[] = [];
   for (const { origin, target } of [...declared, ...named.get(account.environment) ?? []]) {

@@ -4,8 +4,9 @@ import { mayShareEnvironment } from './environment';
 import { SETTINGS_STEP } from './placement';
 import type { Problems } from './problems';
 import { Registry } from './registry';
-import type { Settings, SettingsRequest } from './registry';
+import type { SettingsRequest } from './registry';
 import { groupBy } from '../model/collections';
+import { combineSettings } from '../model/merge';
 import { error, warning } from '../model/problem';
 
 /** The version that sharing needs where a location is in hybrid mode. */
@@ -15,25 +16,14 @@ const HYBRID_SHARING_VERSION = '4';
 export function declareSettings(lake: DeclaredLake, account: Account): Declaration[] {
   const registry = Registry.of(lake.construct);
   if (!lake.writesSettings) return [];
-  const requests: Pick<SettingsRequest, 'origin' | 'settings'>[] = [...groupBy(registry.settings, ({ stack }) => stack)]
-    .flatMap(([stack, own]) => (mayShareEnvironment(stack, lake.stack) && registry.findLake(stack) === lake ? own : []));
-  const share = account.entriesOf('grant').find(({ declaration }) => declaration.isShare);
-  if (share && !lake.native && account.isHybrid) {
-    requests.push({ origin: share.declaration.origin, settings: { crossAccountVersion: HYBRID_SHARING_VERSION } });
+  const wanted = [...groupBy(registry.settings, ({ stack }) => stack)]
+    .flatMap(([stack, own]) => (mayShareEnvironment(stack, lake.stack) && registry.findLake(stack) === lake ? own : []))
+    .map(({ settings }) => settings);
+  if (!lake.native && account.isHybrid && account.entriesOf('grant').some(({ declaration }) => declaration.isShare)) {
+    wanted.push({ crossAccountVersion: HYBRID_SHARING_VERSION });
   }
   // One declaration from the lake, so that the rules see the lists whole.
-  const settings: Record<string, unknown> = {};
-  for (const [field, value] of requests.flatMap((request) => Object.entries(request.settings))) {
-    const before = settings[field] as string | string[] | undefined;
-    if (value !== undefined) settings[field] = Array.isArray(value) ? [...before ?? [], ...value] : [before ?? '', value].sort()[1];
-  }
-  return [{
-    origin: lake.construct,
-    statement: { kind: 'settings', ...settings as Settings },
-    homes: [lake.stack],
-    pinned: true,
-    step: SETTINGS_STEP,
-  }];
+  return [{ origin: lake.construct, statement: combineSettings(wanted), homes: [lake.stack], pinned: true, step: SETTINGS_STEP }];
 }
 
 export function checkSettingsRequests(requests: readonly SettingsRequest[], problems: Problems): void {
