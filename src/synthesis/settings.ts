@@ -8,9 +8,7 @@ import type { SettingsRequest } from './registry';
 import { groupBy } from '../model/collections';
 import { combineSettings } from '../model/merge';
 import { error, warning } from '../model/problem';
-
-/** The version that sharing needs where a location is in hybrid mode. */
-const HYBRID_SHARING_VERSION = '4';
+import { HYBRID_SHARING_VERSION } from '../model/share-versions';
 
 /** All that the app asks of a lake's settings, as statements of the lake's own stack: it is their only writer. */
 export function declareSettings(lake: DeclaredLake, account: Account): Declaration[] {
@@ -20,7 +18,7 @@ export function declareSettings(lake: DeclaredLake, account: Account): Declarati
     .flatMap(([stack, own]) => (mayShareEnvironment(stack, lake.stack) && registry.findLake(stack) === lake ? own : []))
     .map(({ settings }) => settings);
   if (!lake.native && account.isHybrid && account.entriesOf('grant').some(({ declaration }) => declaration.isShare)) {
-    wanted.push({ crossAccountVersion: HYBRID_SHARING_VERSION });
+    wanted.push({ crossAccountVersion: String(HYBRID_SHARING_VERSION) });
   }
   // One declaration from the lake, so that the rules see the lists whole.
   return [{ origin: lake.construct, statement: combineSettings(wanted), homes: [lake.stack], pinned: true, step: SETTINGS_STEP }];

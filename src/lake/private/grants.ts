@@ -5,7 +5,8 @@ import { FILTERED_READS, toRead, toWrite } from './iam-actions';
 import type { GlueScope } from './iam-actions';
 import { describeTarget } from '../../model/describe';
 import { isExternal, parsePrincipal } from '../../model/principals';
-import { databaseOf, isNestedCatalog } from '../../model/targets';
+import { versionToShare } from '../../model/share-versions';
+import { databaseOf } from '../../model/targets';
 import type { Target } from '../../model/targets';
 import type { Allowance, Declaration } from '../../synthesis/declaration';
 import { declare, requireSettings } from '../../synthesis/declare';
@@ -76,7 +77,7 @@ export function glueScopesOf(origin: IConstruct, target: Target, databases?: rea
 export function declareGrants(request: GrantRequest): Declaration[] {
   return grantDeclarations(request).map((declaration) => {
     const { origin, statement, homes } = declaration;
-    const version = typeof statement !== 'function' && statement.kind === 'grant' && versionToShare(request.grantee, statement.target, homes[0]);
+    const version = typeof statement !== 'function' && statement.kind === 'grant' && versionToAskFor(request.grantee, statement.target, homes[0]);
     if (version) requireSettings(origin, { crossAccountVersion: version }, homes[0]);
     return declare(declaration);
   });
@@ -131,8 +132,9 @@ function isOutside({ principal, isWholeAccount, isForeign }: Grantee, home: Stac
 }
 
 /** The lowest cross-account version that this grant works on, where that is more than the first. */
-function versionToShare(grantee: Grantee, target: Target, home: Stack): string | undefined {
+function versionToAskFor(grantee: Grantee, target: Target, home: Stack): string | undefined {
   if (!isOutside(grantee, home)) return undefined;
-  if (isNestedCatalog(target.catalog)) return '4';
-  return !grantee.isWholeAccount || target.kind === 'tagPolicy' || target.kind === 'tag' ? '3' : undefined;
+  // Whether a tag itself reaches another account before version 3 is unconfirmed: so ask for 3, though the provider does not insist.
+  const version = Math.max(versionToShare(target, grantee.isWholeAccount), target.kind === 'tag' ? 3 : 1);
+  return version > 1 ? String(version) : undefined;
 }

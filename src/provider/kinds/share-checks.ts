@@ -5,9 +5,10 @@ import { matchesAction } from '../../model/iam';
 import { isWithin } from '../../model/names';
 import { shortList } from '../../model/near-miss';
 import { isExternal, isWholeAccount, parsePrincipal } from '../../model/principals';
+import { HYBRID_SHARING_VERSION, versionToShare } from '../../model/share-versions';
 import { ofKind } from '../../model/statements';
 import type { GrantStatement } from '../../model/statements';
-import { isNestedCatalog, tableOf, targetKey } from '../../model/targets';
+import { tableOf, targetKey } from '../../model/targets';
 import type { DatabaseTarget, TableTarget, Target } from '../../model/targets';
 import { CONCURRENCY } from '../../model/workload';
 import type { Change, Phase, Situation, Step } from '../kind';
@@ -21,8 +22,6 @@ import { reachedBy } from '../service/tags';
 import { eachAtOnce } from '../service/timing';
 
 /* Lake Formation accepts some cross-account grants that then deliver nothing. These checks stop them. */
-
-const HYBRID_VERSION = 4;
 
 function newShares(changes: readonly Change<GrantStatement>[], account: string): GrantStatement[] {
   return changes.flatMap(({ from, to }) => (to && !from && isExternal(to.principal, account) ? to : []));
@@ -43,8 +42,7 @@ function goesThroughPolicy({ principal, target }: GrantStatement, version: numbe
 }
 
 function versionFor({ principal, target }: GrantStatement): number {
-  if (isNestedCatalog(target.catalog)) return 4;
-  return target.kind === 'tagPolicy' || !isWholeAccount(principal) ? 3 : 1;
+  return versionToShare(target, isWholeAccount(principal));
 }
 
 export async function checkSharePrerequisites(changes: readonly Change<GrantStatement>[], situation: Situation, { aws }: Session): Promise<void> {
@@ -87,13 +85,13 @@ async function checkNotOpen(session: Session, shares: readonly GrantStatement[])
   await eachAtOnce(open, CONCURRENCY.reads, async (item) => {
     // A database has no mode of its own, so there the service decides.
     const path = item.target.kind === 'table' ? (await getTable(aws, item.target))?.path ?? '' : undefined;
-    if (version < HYBRID_VERSION || (path !== undefined && !hybridPaths.some((hybrid) => isWithin(path, hybrid)))) blocked.push(item);
+    if (version < HYBRID_SHARING_VERSION || (path !== undefined && !hybridPaths.some((hybrid) => isWithin(path, hybrid)))) blocked.push(item);
   });
   if (blocked.length === 0) return;
   const names = [...new Set(blocked.map(({ target }) => describeTarget(target)))].sort();
   // A revoke that this deploy has just made may not show yet.
   throw new NotYet(`Could not apply ${describeStatement(blocked[0].share)}: the recipient would get nothing while IAMAllowedPrincipals has a grant on `
-    + `${shortList(names)}. Call enforce() on them, or register their location in hybrid mode and set crossAccountVersion to ${HYBRID_VERSION}.`, 30);
+    + `${shortList(names)}. Call enforce() on them, or register their location in hybrid mode and set crossAccountVersion to ${HYBRID_SHARING_VERSION}.`, 30);
 }
 
 /** Runs right before the shares are granted, when the tags, enforcements and locations of the same deploy are in place. */
