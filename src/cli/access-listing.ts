@@ -3,8 +3,8 @@ import type { Filters } from './filters';
 import type { Unknown } from '../analysis/estate';
 import { rowsOf } from '../analysis/evaluate/rows';
 import type { Access, Evaluator, GovernedTable, SelfGrant } from '../analysis/evaluate/types';
-import { distinctUnknowns } from '../analysis/evaluate/unknowns';
-import { keyOf, sortedBy, sortedSet } from '../model/collections';
+import { distinctUnknowns, unknownKey } from '../analysis/evaluate/unknowns';
+import { sortedBy, sortedSet } from '../model/collections';
 import { describeTarget } from '../model/describe';
 import { shortList } from '../model/near-miss';
 
@@ -19,7 +19,7 @@ export class AccessListing {
 
   public *entries(wanted: (table: GovernedTable) => boolean = () => true): Iterable<Access> {
     for (const entry of this.candidates(wanted)) {
-      for (const unknown of entry.unknown) this.met.set(keyOf(unknown.reason, unknown.origin, unknown.principal), unknown);
+      for (const unknown of entry.unknown) this.met.set(unknownKey(unknown), unknown);
       const narrowed = this.narrow(entry);
       if (narrowed) yield narrowed;
     }

@@ -10,6 +10,7 @@ import { LakeCatalog } from '../catalog/lake-catalog';
 import { BucketAccess } from '../lake/private/bucket-access';
 import { createRegistrationRole } from '../lake/private/registration-role';
 import { describeTarget } from '../model/describe';
+import { glueArn } from '../model/iam';
 import { withoutTrailingSlash } from '../model/names';
 import { warning } from '../model/problem';
 import type { Problem } from '../model/problem';
@@ -74,7 +75,7 @@ export class FederatedCatalog extends LakeCatalog {
       createTableDefaultPermissions: [],
     });
     this._after.push(catalog);
-    const arn = `arn:${Aws.PARTITION}:glue:${stack.region}:${stack.account}:connection/${connectionName}`;
+    const arn = glueArn(Aws.PARTITION, stack.region, stack.account, `connection/${connectionName}`);
     declare({
       origin: this,
       // AWS registers an Iceberg source with privileged access, which the native type lacks.

@@ -4,6 +4,7 @@ import { Construct } from 'constructs';
 import { LakeDatabase } from '../catalog/lake-database';
 import type { LakeTable } from '../catalog/lake-table';
 import { describeTarget } from '../model/describe';
+import { glueArn } from '../model/iam';
 import { fold, hasPlaceholder } from '../model/names';
 import { IAM_ALLOWED_PRINCIPALS } from '../model/principals';
 import { error } from '../model/problem';
@@ -57,7 +58,7 @@ export class RedshiftDatashare extends Construct {
     this.database = LakeDatabase.fromDatabase(resource);
     this.database._origin = this;
 
-    const consumer = `arn:${Aws.PARTITION}:glue:${stack.region}:${stack.account}:catalog`;
+    const consumer = glueArn(Aws.PARTITION, stack.region, stack.account, 'catalog');
     const association: Statement[] = props.associate === false ? [] : [{ kind: 'datashare', datashare, consumer }];
     for (const statement of [...association, { kind: 'location', arn: datashare, flags: [] } as const]) {
       declare({ origin: this, statement, homes: [stack], pinned: true, step, before: [resource] });

@@ -9,6 +9,10 @@ export function roleArn(partition: string, account: string, name: string): strin
   return `arn:${partition}:iam::${account}:role/${name}`;
 }
 
+export function glueArn(partition: string, region: string, account: string, name: string): string {
+  return `arn:${partition}:glue:${region}:${account}:${name}`;
+}
+
 export function actionsOf(service: string, ...names: string[]): string[] {
   return names.map((name) => `${service}:${name}`);
 }

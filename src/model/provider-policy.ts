@@ -1,4 +1,4 @@
-import { actionsOf, LAKE_FORMATION_SERVICE, serviceLinkedRoleArn } from './iam';
+import { actionsOf, glueArn, LAKE_FORMATION_SERVICE, serviceLinkedRoleArn } from './iam';
 
 export interface ProviderPolicyScope {
   readonly partition: string;
@@ -53,7 +53,7 @@ function ownResources({ partition, region, account, ledgerArn, logGroupArn, asse
 }
 
 function governance({ partition, region, account }: ProviderPolicyScope): ProviderPolicyStatement[] {
-  const glue = (owner: string, ...names: string[]): string[] => names.map((name) => `arn:${partition}:glue:${region}:${owner}:${name}`);
+  const glue = (owner: string, ...names: string[]): string[] => names.map((name) => glueArn(partition, region, owner, name));
   return [
     { actions: actionsOf('lakeformation', ...LAKE_FORMATION_CALLS), resources: ['*'], why: 'Lake Formation has no resource-level permissions.' },
     {
@@ -140,7 +140,7 @@ export function sharingPolicy(
     },
     {
       actions: actionsOf('glue', 'DeleteResourcePolicy', 'GetResourcePolicy', 'PutResourcePolicy'),
-      resources: ['catalog', 'catalog/*', 'database/*', 'table/*'].map((name) => `arn:${partition}:glue:${region}:${account}:${name}`),
+      resources: ['catalog', 'catalog/*', 'database/*', 'table/*'].map((name) => glueArn(partition, region, account, name)),
       why,
     },
   ];
@@ -157,7 +157,7 @@ function invitations(): ProviderPolicyStatement[] {
 }
 
 function integrations({ partition, region, account }: ProviderPolicyScope): ProviderPolicyStatement[] {
-  const glue = (...names: string[]): string[] => names.map((name) => `arn:${partition}:glue:${region}:${account}:${name}`);
+  const glue = (...names: string[]): string[] => names.map((name) => glueArn(partition, region, account, name));
   const application = ['AssignmentConfiguration', 'AuthenticationMethod', 'Grant', 'AccessScope'].map((part) => `PutApplication${part}`);
   return [
     { actions: actionsOf('glue', 'CreateCatalog', 'DeleteCatalog', 'UpdateCatalog'), resources: glue('catalog', 'catalog/s3tablescatalog') },

@@ -151,10 +151,6 @@ function touch<Ref>(touches: Map<string, Touch<Ref>>, ref: Touch<Ref>['ref'], { 
   for (const one of who ?? []) entry.principals.push(one);
 }
 
-export function whoKey({ principal, condition }: Who): string {
-  return keyOf(principal, condition);
-}
-
 /** What a group holds decides what others do: its members, or those to whom its admins pass it on. */
 function isGroup(principal: string): boolean {
   const kind = parsePrincipal(principal)?.kind;

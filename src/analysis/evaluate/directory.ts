@@ -175,3 +175,7 @@ function qualifiedName(principal: string, identity: Identity | undefined): strin
   const account = parsePrincipal(principal)?.account;
   return account === undefined ? principal : `${shortestName(principal, identity)} (${account})`;
 }
+
+export function whoKey({ principal, condition }: Who): string {
+  return `${principal}\0${condition ?? ''}`;
+}

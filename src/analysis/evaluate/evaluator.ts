@@ -1,5 +1,5 @@
 import { assumptionsAbout } from './assumptions';
-import { Directory, isUnlistedGroup } from './directory';
+import { Directory, isUnlistedGroup, whoKey } from './directory';
 import { Holdings } from './holdings';
 import type { Holding } from './holdings';
 import { accountsOf, databasesOf, Inventory } from './inventory';
@@ -210,7 +210,7 @@ class LazyEvaluator implements Evaluator {
   private reachedBy(on: Securable, grants: readonly Placed[]): Who[] {
     const found = new Map<string, Who>();
     const add = (principal: string, condition?: string): unknown => (
-      found.set(`${principal}\0${condition ?? ''}`, condition === undefined ? { principal } : { principal, condition }));
+      found.set(whoKey({ principal, condition }), condition === undefined ? { principal } : { principal, condition }));
     for (const grant of grants) {
       if (!on.reach(grant)) continue;
       const { principal, condition } = grant.statement;

@@ -28,5 +28,9 @@ export function touches({ principal }: Unknown, member: Member): boolean {
 }
 
 export function distinctUnknowns(unknown: readonly Unknown[]): Unknown[] {
-  return distinctBy(unknown, (one) => keyOf(one.reason, one.origin, one.principal));
+  return distinctBy(unknown, unknownKey);
+}
+
+export function unknownKey({ reason, origin, principal }: Unknown): string {
+  return keyOf(reason, origin, principal);
 }

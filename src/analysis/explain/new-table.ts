@@ -34,24 +34,25 @@ export function forecast(estate: Estate, text: string, columns?: readonly string
   const hasAccount = prefix !== undefined && isAccountId(accountOfCatalog(prefix));
   const catalogIn = ({ account }: Lake): string => (prefix === undefined ? account : hasAccount ? prefix : `${account}:${prefix}`);
   const lakes = estate.lakes.filter((lake) => !hasAccount || lake.account === accountOfCatalog(prefix));
-  const known = evaluate(estate).databases().filter((one) => one.database === database && !one.link);
+  const namesakes = evaluate(estate).databases().filter((one) => one.database === database);
+  const known = namesakes.filter(({ link }) => !link);
   const holders = lakes.filter((lake) => known.some(({ catalog, region }) => catalog === catalogIn(lake) && region === lake.region));
   const places = holders.length > 0 ? holders : lakes.filter(({ automation }) => automation?.config.tagging);
   if (places.length === 0) {
     throw new InputError(`the sources have no database '${database}', and no tagging rules${hasAccount ? ' for that account' : ''}. `
       + `Give the templates with the TableTagger or the mesh. Accounts: ${shortList(estate.lakes.map(({ account }) => account))}.`);
   }
-  return places.map((lake) => forecastIn(estate, lake, { catalog: catalogIn(lake), database, table }, columns?.map(fold)));
+  return places.map((lake) => forecastIn(estate, namesakes, lake, { catalog: catalogIn(lake), database, table }, columns?.map(fold)));
 }
 
-function forecastIn(estate: Estate, lake: Lake, ref: TableRef, columns: readonly string[] | undefined): Forecast {
+function forecastIn(estate: Estate, namesakes: readonly DatabaseRef[], lake: Lake, ref: TableRef, columns: readonly string[] | undefined): Forecast {
   const { catalog, database } = ref;
   const isThere = (other: DatabaseRef): boolean => other.catalog === catalog && other.database === database;
   if (lake.tables.some((other) => isThere(other) && other.table === ref.table)) {
     throw new InputError(`${tableName(ref)} is in the sources already. Ask 'lakegov access --table ${tableName(ref)}', or choose another name.`);
   }
   const origin = lake.automation?.origin ?? { file: '--new', how: 'managed' };
-  const isNamed = evaluate(estate).databases().some(isThere);
+  const isNamed = namesakes.some(isThere);
   const schema = columns && { columns: columns.map((name) => ({ name })), partitionKeys: [] };
   const databases = isNamed ? lake.databases : [...lake.databases, { catalog, database, origin }];
   const grown = { ...lake, databases, tables: [...lake.tables, { ...ref, schema, origin }] };

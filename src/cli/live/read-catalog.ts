@@ -1,4 +1,4 @@
-import { GetCatalogsCommand, paginateGetDatabases, paginateGetTables } from '@aws-sdk/client-glue';
+import { paginateGetDatabases, paginateGetTables } from '@aws-sdk/client-glue';
 import type { Catalog, Column as GlueColumn, Database, Table } from '@aws-sdk/client-glue';
 import type { Survey } from './survey';
 import type { LakeSnapshot, SnapshotDatabase, SnapshotTable } from '../../analysis/snapshot/format';
@@ -7,6 +7,7 @@ import { toS3Arn } from '../../model/s3';
 import type { Column } from '../../model/schema';
 import type { DatabaseRef } from '../../model/targets';
 import { allOf } from '../../provider/service/aws';
+import { listCatalogs } from '../../provider/service/catalog';
 
 export type LiveCatalog = Pick<LakeSnapshot, 'catalogs' | 'databases' | 'tables'>;
 
@@ -14,8 +15,8 @@ export type LiveCatalog = Pick<LakeSnapshot, 'catalogs' | 'databases' | 'tables'
 export async function readCatalog(survey: Survey, principalOf: (caller: string) => string | undefined): Promise<LiveCatalog> {
   const client = survey.aws.glue;
   const partition = survey.reader.caller.split(':')[1];
-  const nested = await survey.read('catalogs', 'the catalogs', () => listCatalogs(survey, false));
-  const withDatabases = nested.length > 0 ? await survey.read('catalogs', 'the catalogs', () => listCatalogs(survey, true)) : [];
+  const nested = await survey.read('catalogs', 'the catalogs', () => listNestedCatalogs(survey, false));
+  const withDatabases = nested.length > 0 ? await survey.read('catalogs', 'the catalogs', () => listNestedCatalogs(survey, true)) : [];
 
   const databases: SnapshotDatabase[] = [];
   for (const catalog of [survey.account, ...withDatabases.map(({ CatalogId }) => CatalogId!)]) {
@@ -33,15 +34,8 @@ export async function readCatalog(survey: Survey, principalOf: (caller: string) 
   return { catalogs, databases, tables };
 }
 
-/** The SDK has no paginator for this call. */
-async function listCatalogs({ aws, account }: Survey, HasDatabases: boolean): Promise<Catalog[]> {
-  const catalogs: Catalog[] = [];
-  let NextToken: string | undefined;
-  do {
-    const page = await aws.glue.send(new GetCatalogsCommand({ Recursive: true, HasDatabases: HasDatabases || undefined, NextToken }));
-    catalogs.push(...page.CatalogList ?? []);
-    NextToken = page.NextToken;
-  } while (NextToken);
+async function listNestedCatalogs({ aws, account }: Survey, HasDatabases: boolean): Promise<Catalog[]> {
+  const catalogs = await listCatalogs(aws, { Recursive: true, HasDatabases: HasDatabases || undefined });
   return catalogs.filter(({ CatalogId }) => CatalogId?.startsWith(`${account}:`));
 }
 

@@ -1,5 +1,6 @@
 import { isListed, isOpen, mayBeOpen } from './report';
 import type { Report } from './report';
+import { whoKey } from '../../analysis/evaluate/directory';
 import { OTHER } from '../../analysis/evaluate/types';
 import type { Access, GovernedTable, Who } from '../../analysis/evaluate/types';
 import { getOrCreate, groupBy, keyOf, sortedBy, sortedSet } from '../../model/collections';
@@ -114,6 +115,6 @@ export class Exposures {
   }
 
   private of({ principal, condition }: Access): Exposure {
-    return getOrCreate(this.byWho, `${principal}\0${condition ?? ''}`, () => ({ principal, condition, tables: 0, unknown: 0, outside: false }));
+    return getOrCreate(this.byWho, whoKey({ principal, condition }), () => ({ principal, condition, tables: 0, unknown: 0, outside: false }));
   }
 }

@@ -4,6 +4,7 @@ import type { IConstruct } from 'constructs';
 import { granteeOf } from '../../lake/private/grantee';
 import { declareGrants } from '../../lake/private/grants';
 import type { GrantPart } from '../../lake/private/grants';
+import { glueArn } from '../../model/iam';
 import { warning } from '../../model/problem';
 import { databaseOf, DEFAULT_DATABASE } from '../../model/targets';
 import type { Account } from '../../synthesis/account';
@@ -11,7 +12,7 @@ import type { Allowance, Declaration } from '../../synthesis/declaration';
 import { atSynthesis } from '../../synthesis/declare';
 
 function glueArnsIn({ region, account }: Stack, ...names: string[]): string[] {
-  return names.map((name) => `arn:${Aws.PARTITION}:glue:${region}:${account}:${name}`);
+  return names.map((name) => glueArn(Aws.PARTITION, region, account, name));
 }
 
 /** What a Hive client, as Spark and Trino have one, asks for when it starts. Spark also makes sure that `global_temp` does not exist. */

@@ -6,6 +6,7 @@ import { hasCredential, refuseCredentials } from './secrets';
 import type { Connected, Mounting } from './source';
 import { requireSameEnvironment } from '../../lake/private/grants';
 import { policyText } from '../../lake/private/iam-actions';
+import { glueArn } from '../../model/iam';
 import { withoutTrailingSlash } from '../../model/names';
 import type { ConnectionSourceOptions } from '../catalog-source';
 
@@ -28,7 +29,7 @@ export function useConnection({ origin, catalogName }: Mounting, own: OwnConnect
   const bucketArn = options.spillBucket?.bucketRef.bucketArn ?? (athena.spill_bucket && `arn:${Aws.PARTITION}:s3:::${athena.spill_bucket}`);
   const prefix = policyText(withoutTrailingSlash(options.spillPrefix ?? athena.spill_prefix ?? ''));
 
-  const glue = (name: string): string => `arn:${Aws.PARTITION}:glue:${region}:${account}:${name}`;
+  const glue = (name: string): string => glueArn(Aws.PARTITION, region, account, name);
   const allow = (actions: string[], ...resources: string[]): PolicyStatement => new PolicyStatement({ actions, resources });
   const statements = [
     allow(['glue:GetConnection'], glue('catalog'), glue(`connection/${policyText(connectionName)}`)),

@@ -1,5 +1,5 @@
 import { Aws } from 'aws-cdk-lib';
-import { actionsOf } from '../../model/iam';
+import { actionsOf, glueArn } from '../../model/iam';
 import { accountOfCatalog, isNestedCatalog } from '../../model/targets';
 import type { Allowance } from '../../synthesis/declaration';
 
@@ -50,7 +50,7 @@ export function glueArns({ region, catalog, database, table }: GlueScope): strin
     ...levels.map((_, i) => `catalog/${levels.slice(0, i + 1).join('/')}`),
     `database/${inDatabase}`,
     `table/${inDatabase}/${table === undefined ? '*' : policyText(table)}`,
-  ].map((name) => `arn:${Aws.PARTITION}:glue:${region}:${account}:${name}`);
+  ].map((name) => glueArn(Aws.PARTITION, region, account, name));
 }
 
 /** A name as it stands in a policy, where these characters would otherwise match others. */

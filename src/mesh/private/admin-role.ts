@@ -3,7 +3,7 @@ import { PolicyDocument, PolicyStatement, Role } from 'aws-cdk-lib/aws-iam';
 import type { CfnRole, IPrincipal } from 'aws-cdk-lib/aws-iam';
 import type { Construct, IConstruct } from 'constructs';
 import { Permission } from '../../lake/permission';
-import { actionsOf, roleArn } from '../../model/iam';
+import { actionsOf, glueArn, roleArn } from '../../model/iam';
 import { error, warning } from '../../model/problem';
 import type { Problem } from '../../model/problem';
 import { sharingPolicy } from '../../model/provider-policy';
@@ -103,7 +103,7 @@ function adminPolicy({ region, account }: Stack, { tagging, granting }: Automati
     },
     {
       actions: actions('glue', ['GetCatalog', 'GetDatabase', 'GetDatabases', 'GetTable', 'GetTables'], tagging && ['GetCatalogs']),
-      resources: ['catalog', 'catalog/*', 'database/*', 'table/*'].map((name) => `arn:${partition}:glue:${region}:${account}:${name}`),
+      resources: ['catalog', 'catalog/*', 'database/*', 'table/*'].map((name) => glueArn(partition, region, account, name)),
       why: 'It reads the names and columns of whatever is created in this account.',
     },
     {

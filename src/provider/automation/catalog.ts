@@ -1,4 +1,4 @@
-import { GetCatalogsCommand, GetTableCommand, paginateGetDatabases, paginateGetTables } from '@aws-sdk/client-glue';
+import { GetTableCommand, paginateGetDatabases, paginateGetTables } from '@aws-sdk/client-glue';
 import type { Table } from '@aws-sdk/client-glue';
 import { sortedSet } from '../../model/collections';
 import { fold } from '../../model/names';
@@ -6,6 +6,7 @@ import { S3_TABLES_CATALOG } from '../../model/targets';
 import type { DatabaseRef, TableRef } from '../../model/targets';
 import { allOf } from '../service/aws';
 import type { Aws } from '../service/aws';
+import { listCatalogs } from '../service/catalog';
 import { NOT_FOUND, unless } from '../service/errors';
 
 export interface TableFacts {
@@ -20,10 +21,8 @@ export async function listTableBuckets(aws: Aws, account: string): Promise<strin
   return (await listCatalogsIn(aws, account)).includes(parent) ? listCatalogsIn(aws, parent) : [];
 }
 
-async function listCatalogsIn(aws: Aws, ParentCatalogId: string, NextToken?: string): Promise<string[]> {
-  const page = await aws.glue.send(new GetCatalogsCommand({ ParentCatalogId, NextToken }));
-  const later = page.NextToken ? await listCatalogsIn(aws, ParentCatalogId, page.NextToken) : [];
-  return [...(page.CatalogList ?? []).map(({ CatalogId }) => CatalogId!), ...later];
+async function listCatalogsIn(aws: Aws, ParentCatalogId: string): Promise<string[]> {
+  return (await listCatalogs(aws, { ParentCatalogId })).map(({ CatalogId }) => CatalogId!);
 }
 
 /** A table bucket's namespaces too, which Glue shows as federated databases. */

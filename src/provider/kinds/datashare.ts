@@ -1,10 +1,9 @@
 import {
   AssociateDataShareConsumerCommand, DescribeDataSharesCommand, DisassociateDataShareConsumerCommand, RedshiftClient,
 } from '@aws-sdk/client-redshift';
-import { observeEach } from './definition';
+import { observeEach, prerequisiteSteps } from './definition';
 import type { DatashareStatement } from '../../model/statements';
-import { differs } from '../kind';
-import type { Kind, Step } from '../kind';
+import type { Kind } from '../kind';
 import { Refusal, says, unless } from '../service/errors';
 import type { Session } from '../service/session';
 
@@ -38,7 +37,5 @@ export const datashares: Kind<DatashareStatement> = {
   observe: (probes, session) => observeEach(probes, async (atom) => (await isAssociated(session, atom) ? atom : undefined)),
   // Whoever associated it before us may still depend on it.
   afterWithdrawal: ({ found }) => found,
-  plan: (changes) => changes.filter(differs).map(({ subject, to }): Step => (to
-    ? { phase: 'accept', verb: 'apply', statement: to, run: (session) => associate(session, to) }
-    : { phase: 'undefine', verb: 'remove', statement: subject, run: (session) => disassociate(session, subject) })),
+  plan: (changes) => prerequisiteSteps(changes, associate, disassociate),
 };

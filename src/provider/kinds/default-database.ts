@@ -1,9 +1,8 @@
 import { CreateDatabaseCommand, DeleteDatabaseCommand } from '@aws-sdk/client-glue';
-import { observeEach } from './definition';
+import { observeEach, prerequisiteSteps } from './definition';
 import type { DefaultDatabaseStatement } from '../../model/statements';
 import { DEFAULT_DATABASE } from '../../model/targets';
-import { differs } from '../kind';
-import type { Kind, Step } from '../kind';
+import type { Kind } from '../kind';
 import { getDatabase, listTables } from '../service/catalog';
 import { ALREADY_EXISTS, NOT_FOUND, unless } from '../service/errors';
 import type { Session } from '../service/session';
@@ -23,7 +22,5 @@ export const defaultDatabase: Kind<DefaultDatabaseStatement> = {
   observe: (probes, { aws, account }) => observeEach(probes, async (atom) => (
     await getDatabase(aws, { catalog: account, database: DEFAULT_DATABASE }) && atom)),
   afterWithdrawal: () => 'stays',
-  plan: (changes) => changes.filter(differs).map(({ subject, to }): Step => (to
-    ? { phase: 'accept', verb: 'apply', statement: to, run: create }
-    : { phase: 'undefine', verb: 'remove', statement: subject, run: deleteIfEmpty })),
+  plan: (changes) => prerequisiteSteps(changes, create, deleteIfEmpty),
 };

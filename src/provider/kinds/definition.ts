@@ -3,7 +3,8 @@ import type { Statement } from '../../model/statements';
 import { targetKey } from '../../model/targets';
 import type { Target } from '../../model/targets';
 import { CONCURRENCY } from '../../model/workload';
-import type { Probe, Situation, Step } from '../kind';
+import { differs } from '../kind';
+import type { Change, Probe, Situation, Step } from '../kind';
 import { NOT_FOUND, unless } from '../service/errors';
 import { grantsOn } from '../service/permissions';
 import type { Session } from '../service/session';
@@ -12,6 +13,15 @@ import { eachAtOnce } from '../service/timing';
 /** Reads atoms that take a call each. */
 export function observeEach<S extends Statement>(probes: readonly Probe<S>[], read: (atom: S) => Promise<S | undefined>): Promise<void> {
   return eachAtOnce(probes, CONCURRENCY.reads, async (probe) => probe.report(await read(probe.atom)));
+}
+
+/** For what other statements rely on: it is made before them, and removed after them. */
+export function prerequisiteSteps<S extends Statement>(
+  changes: readonly Change<S>[], make: (session: Session, wanted: S) => Promise<void>, remove: (session: Session, subject: S) => Promise<void>,
+): Step[] {
+  return changes.filter(differs).map(({ subject, to }) => (to
+    ? { phase: 'accept', verb: 'apply', statement: to, run: (session) => make(session, to) }
+    : { phase: 'undefine', verb: 'remove', statement: subject, run: (session) => remove(session, subject) }));
 }
 
 /** Deletes a filter or saved expression, unless grants go `through` it: they would be deleted with it. */

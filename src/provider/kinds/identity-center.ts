@@ -5,11 +5,10 @@ import {
   UpdateLakeFormationIdentityCenterConfigurationCommand as UpdateCommand,
 } from '@aws-sdk/client-lakeformation';
 import type { DescribeLakeFormationIdentityCenterConfigurationResponse as Configuration } from '@aws-sdk/client-lakeformation';
-import { observeEach } from './definition';
+import { observeEach, prerequisiteSteps } from './definition';
 import { normalize } from '../../model/merge';
 import type { IdentityCenterStatement } from '../../model/statements';
-import { differs } from '../kind';
-import type { Kind, Step } from '../kind';
+import type { Kind } from '../kind';
 import { ALREADY_EXISTS, NOT_FOUND, Refusal, unless } from '../service/errors';
 import type { Session } from '../service/session';
 
@@ -59,7 +58,5 @@ export const identityCenter: Kind<IdentityCenterStatement> = {
       + 'of the first. Declare that instance, or remove the connection in a deploy of its own first.');
   },
 
-  plan: (changes) => changes.filter(differs).map(({ subject, to }): Step => (to
-    ? { phase: 'accept', verb: 'apply', statement: to, run: (session) => connect(session, to) }
-    : { phase: 'undefine', verb: 'remove', statement: subject, run: disconnect })),
+  plan: (changes) => prerequisiteSteps(changes, connect, disconnect),
 };

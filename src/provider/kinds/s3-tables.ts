@@ -1,4 +1,4 @@
-import { CreateCatalogCommand, DeleteCatalogCommand, GetCatalogCommand, GetCatalogsCommand, UpdateCatalogCommand } from '@aws-sdk/client-glue';
+import { CreateCatalogCommand, DeleteCatalogCommand, GetCatalogCommand, UpdateCatalogCommand } from '@aws-sdk/client-glue';
 import type { Catalog, CatalogInput } from '@aws-sdk/client-glue';
 import { observeEach } from './definition';
 import { deregister, isAlike, register } from './location';
@@ -9,6 +9,7 @@ import type { LocationStatement, S3TablesFlag, S3TablesStatement } from '../../m
 import { S3_TABLES_CATALOG } from '../../model/targets';
 import { same } from '../kind';
 import type { Change, Kind, Step } from '../kind';
+import { listCatalogs } from '../service/catalog';
 import { ALREADY_EXISTS, NOT_FOUND, Refusal, unless } from '../service/errors';
 import { principalExists } from '../service/identities';
 import { getLocation } from '../service/locations';
@@ -108,15 +109,8 @@ function anyHas(claims: readonly Atom[], flag: S3TablesFlag): boolean {
 
 /** The catalogs of table buckets that are in IAM mode. One bucket can be mounted alone, under any name. */
 async function catalogsInIamMode({ aws }: Session): Promise<string[]> {
-  const names: string[] = [];
-  let NextToken: string | undefined;
-  do {
-    const page = await aws.glue.send(new GetCatalogsCommand({ NextToken }));
-    const open = page.CatalogList!.filter((catalog) => catalog.FederatedCatalog?.ConnectionName === CONNECTION && isOpen(toState(catalog)));
-    names.push(...open.map(({ Name }) => Name!));
-    ({ NextToken } = page);
-  } while (NextToken);
-  return names;
+  return (await listCatalogs(aws))
+    .filter((catalog) => catalog.FederatedCatalog?.ConnectionName === CONNECTION && isOpen(toState(catalog))).map(({ Name }) => Name!);
 }
 
 export const s3Tables: Kind<Atom> = {

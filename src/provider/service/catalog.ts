@@ -1,5 +1,5 @@
-import { GetDatabaseCommand, GetTableCommand, paginateGetDatabases, paginateGetTables } from '@aws-sdk/client-glue';
-import type { Database, Table } from '@aws-sdk/client-glue';
+import { GetCatalogsCommand, GetDatabaseCommand, GetTableCommand, paginateGetDatabases, paginateGetTables } from '@aws-sdk/client-glue';
+import type { Catalog, Database, GetCatalogsRequest, Table } from '@aws-sdk/client-glue';
 import { allOf } from './aws';
 import type { Aws } from './aws';
 import { DENIED, NOT_FOUND, unless } from './errors';
@@ -49,4 +49,16 @@ export function pathOfArn(arn: string): string | undefined {
 export async function isInCatalog({ aws, account }: Session, ref: DatabaseRef | TableRef): Promise<boolean> {
   const found: Promise<unknown> = 'table' in ref ? getTable(aws, ref) : getDatabase(aws, ref);
   return await (accountOfCatalog(ref.catalog) === account ? found : unless(found, DENIED)) !== undefined;
+}
+
+/** The SDK has no paginator for this call. */
+export async function listCatalogs(aws: Pick<Aws, 'glue'>, request: GetCatalogsRequest = {}): Promise<Catalog[]> {
+  const catalogs: Catalog[] = [];
+  let NextToken: string | undefined;
+  do {
+    const page = await aws.glue.send(new GetCatalogsCommand({ ...request, NextToken }));
+    catalogs.push(...page.CatalogList ?? []);
+    NextToken = page.NextToken;
+  } while (NextToken);
+  return catalogs;
 }
