@@ -28,11 +28,17 @@ export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T
   return groups;
 }
 
-/** Most groups keep one item, and a push on an empty list would reserve room for seventeen. */
 export function addToGroup<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
   const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
+  const grown = group ? appended(group, item) : [item];
+  if (grown !== group) groups.set(key, grown);
+}
+
+/** The list with one more item. A short one is copied, since a push would reserve room for seventeen. */
+export function appended<T>(list: T[], item: T): T[] {
+  if (list.length < 4) return list.concat([item]);
+  list.push(item);
+  return list;
 }
 
 export function getOrCreate<K, V>(
@@ -43,6 +49,10 @@ export function getOrCreate<K, V>(
   let value = map.get(key);
   if (value === undefined) map.set(key, (value = create()));
   return value;
+}
+
+export function isSameList<T>(a: readonly T[], b: readonly T[]): boolean {
+  return a === b || (a.length === b.length && a.every((item, i) => item === b[i]));
 }
 
 export function chunks<T>(items: readonly T[], size: number): T[][] {
@@ -59,6 +69,14 @@ export function mapStrings<T>(value: T, replace: (text: string) => string): T {
     if (item !== undefined) copy[field] = mapStrings(item, replace);
   }
   return copy as T;
+}
+
+/** Whether any string value of plain data passes a test. */
+export function hasText(value: unknown, test: (text: string) => boolean): boolean {
+  if (typeof value !== 'object') return typeof value === 'string' && test(value);
+  if (Array.isArray(value)) return value.some((item) => hasText(item, test));
+  for (const field in value) if (hasText((value as Record<string, unknown>)[field], test)) return true;
+  return false;
 }
 
 export function unlessEmpty<T>(items: T[]): T[] | undefined {

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Source } from './source';
 import type { Identity, LakeSet } from '../lake-set';
+import type { TemplateResource } from './template/resource';
 import type { ReadOptions } from './template/source';
 import type { Stack } from './template/stack';
 import type { TemplateSet } from './template/template-set';
+import { keyOf } from '../../model/collections';
 import { RESOURCE_TYPE } from '../../model/statements/properties';
 
 /*
@@ -55,6 +57,14 @@ function apartFromStatements(stack: Stack): unknown {
   return [
     [name, account, region, source.stackName, source.parameters, source.lakeStage?.name],
     { ...template, Resources: undefined },
-    resources.flatMap(({ logicalId, definition, origin }) => [logicalId, definition, origin.path]),
+    resources.map((resource) => [resource.logicalId, withoutColumns(resource), resource.declaration?.path]),
   ];
+}
+
+/** Columns are most of a template, and no policy can refer to them. */
+function withoutColumns({ type, definition }: TemplateResource): unknown {
+  const input = definition.Properties?.TableInput;
+  if (type !== 'AWS::Glue::Table' || !input?.StorageDescriptor) return definition;
+  const TableInput = { ...input, StorageDescriptor: undefined };
+  return keyOf({ ...definition, Properties: { ...definition.Properties, TableInput } });
 }

@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import type { Arguments, Options } from './options';
 import { timeOption } from './time';
 import type { TimeOptions } from '../../analysis/expiry';
@@ -121,7 +122,12 @@ export function load(paths: readonly string[]): Source[] {
   const parseYaml: typeof yaml.parseYaml = (text, file) =>
     // eslint-disable-next-line @typescript-eslint/no-require-imports
     (require('../../analysis/sources/yaml') as typeof yaml).parseYaml(text, file);
-  return loadSources(paths.length > 0 ? paths : [DEFAULT_SOURCE], parseYaml);
+  const sources = loadSources(paths.length > 0 ? paths : [DEFAULT_SOURCE], parseYaml);
+  // By default the heap may grow fourfold before its garbage is collected.
+  if (sources.some((source) => source.kind === 'template' && source.isLarge)) {
+    setFlagsFromString('--heap-growing-percent=15');
+  }
+  return sources;
 }
 
 export function readOptions(args: Arguments): ReadOptions & TimeOptions {

@@ -4,12 +4,12 @@
  */
 export function lazyFields<T extends object>(
   ...names: (keyof T)[]
-): <Known extends object>(known: Known, compute: () => T) => Known & T {
+): <Known extends object>(known: Known, compute: (known: Known) => T) => Known & T {
   const slot = Symbol('lazy fields');
   const descriptors = names.map((name) => {
-    function get(this: { [slot]: (() => T) | T }): unknown {
+    function get(this: { [slot]: ((known: object) => T) | T }): unknown {
       const state = this[slot];
-      return (typeof state === 'function' ? (this[slot] = state()) : state)[name];
+      return (typeof state === 'function' ? (this[slot] = state(this)) : state)[name];
     }
     return [name, { enumerable: true, get }] as const;
   });

@@ -1,5 +1,6 @@
 import { lazyFields } from './lazy';
 import { asList, asText, asTexts, field, isFields, TemplateFault } from './values';
+import { isSameList } from '../../../model/collections';
 import { PLACEHOLDERS } from '../../../model/names';
 import { isPolicyVariable, providerName } from '../../policies';
 import type { IamPolicy, PolicyCondition, PolicyStatement } from '../../policies';
@@ -68,15 +69,21 @@ function readStatement(value: unknown, kind: PolicyKind, hasVariables: boolean, 
   const isConditionOpen = typeof value.Condition === 'string' && value.Condition.includes('${');
   return splitOpenActions({
     effect,
-    actions: asTexts(actions, 'Action').map(checkedPattern),
+    actions: patternsIn(actions, 'Action', checkedPattern),
     notAction,
-    resources: asTexts(resources, 'Resource').map(asPattern),
+    resources: patternsIn(resources, 'Resource', asPattern),
     notResource,
     principals: principals === undefined ? undefined : readPrincipals(principals),
     notPrincipal,
     conditions: isConditionOpen ? undefined : readConditions(value.Condition, asPattern),
     onlyIf: isConditionOpen ? allConditions(onlyIf, `the condition ${value.Condition} holds`) : onlyIf,
   });
+}
+
+/** The written list itself if nothing in it changes, since many policies share theirs. */
+function patternsIn(written: unknown, what: string, asPattern: (text: string) => string): readonly string[] {
+  const patterns = asTexts(written, what).map(asPattern);
+  return Array.isArray(written) && isSameList(patterns, written) ? written : patterns;
 }
 
 /** The value of `Action` or of `NotAction`, say, and whether it is the second. */

@@ -1,17 +1,16 @@
 import type { LakeSnapshot } from './format';
 import { sourceNames } from './stacks';
 import type { SourceStack } from './stacks';
-import { keyOf, mapStrings } from '../../../model/collections';
+import { hasText, mapStrings } from '../../../model/collections';
 import { fold } from '../../../model/names';
 import { asPermissionSet, PERMISSION_SET_PREFIX } from '../../../model/principals';
 import { normalize } from '../../../model/statements';
 import type { Identity, LakeSet, Lake } from '../../lake-set';
 import { isAwsManaged } from '../../policies';
 import type { IamData } from '../../policies';
+import { lazyFields } from '../common/lazy';
 
 const PLACEHOLDER = /\$\{([^}]*)\}/g;
-/** Most of a lake set is literal, and is not copied. */
-const MAY_BE_OPEN = new RegExp(`\\$\\{|${PERMISSION_SET_PREFIX}`);
 
 /** The templates, with what they leave to the deploy filled in from the stacks that are deployed already. */
 export function withDeployedValues(
@@ -64,18 +63,23 @@ function filler(lake: LakeSnapshot | undefined, values: ReadonlyMap<string, stri
   return (text) => (text.includes('${') ? text.replace(PLACEHOLDER, value) : (permissionSets.get(text) ?? text));
 }
 
+/** Most of a lake set is literal, and is not copied. */
+function mayBeOpen(value: unknown): boolean {
+  return hasText(value, (text) => text.includes('${') || text.includes(PERMISSION_SET_PREFIX));
+}
+
 function fillLake(lake: Lake, fill: Fill): Lake {
   return {
     ...lake,
     providerRole: lake.providerRole && fill(lake.providerRole),
     statements: lake.statements.map((declared) =>
-      MAY_BE_OPEN.test(keyOf(declared.statement))
+      mayBeOpen(declared.statement)
         ? { ...declared, statement: normalize(mapStrings(declared.statement, fill)) }
         : declared,
     ),
     databases: lake.databases.map((database) => foldNames(mapStrings(database, fill))),
     tables: lake.tables.map((table) =>
-      MAY_BE_OPEN.test(keyOf(table.catalog, table.database, table.table, table.location, table.link))
+      mayBeOpen([table.catalog, table.database, table.table, table.location, table.link])
         ? foldNames(mapStrings(table, fill))
         : table,
     ),
@@ -85,10 +89,22 @@ function fillLake(lake: Lake, fill: Fill): Lake {
   };
 }
 
-function fillIdentity({ tags, identityPolicies, ...rest }: Identity, fill: Fill): Identity {
-  // AWS's policies are long, and shared by all who hold them.
-  const policies = identityPolicies?.map((policy) => (isAwsManaged(policy) ? policy : mapStrings(policy, fill)));
-  return { ...mapStrings(rest, fill), tags, identityPolicies: policies };
+/** Only some questions are about policies. */
+const withPolicies = lazyFields<Pick<Identity, 'identityPolicies' | 'groups' | 'boundary' | 'trustPolicy'>>(
+  'identityPolicies',
+  'groups',
+  'boundary',
+  'trustPolicy',
+);
+
+function fillIdentity(identity: Identity, fill: Fill): Identity {
+  const { principal, names, arn, origin, assignedTo, tags } = identity;
+  return withPolicies({ ...mapStrings({ principal, names, arn, origin, assignedTo }, fill), tags }, () => {
+    const { identityPolicies, groups, boundary, trustPolicy } = identity;
+    // AWS's policies are long, and shared by all who hold them.
+    const policies = identityPolicies?.map((policy) => (isAwsManaged(policy) ? policy : mapStrings(policy, fill)));
+    return { ...mapStrings({ groups, boundary, trustPolicy }, fill), identityPolicies: policies };
+  });
 }
 
 function fillIam(iam: IamData, fill: Fill): IamData {

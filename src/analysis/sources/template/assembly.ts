@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { ConstructIndex } from './construct-index';
+import { shareEqualParts } from './equal-parts';
 import type { TemplateSource } from './source';
 import { Folder, templateSource } from './template-file';
 import { shortList } from '../../../model/near-miss';
@@ -14,6 +15,9 @@ export const MANIFEST = 'manifest.json';
 
 /** The path of a construct that only a managed or a native `DataLake` makes. */
 const PART_OF_LAKE = /\/LakeGovernance\/(Ledger|DataLakeSettings)(\/|$)/;
+
+/** Past this size, saving memory is worth the time that it takes. */
+const LARGE_ASSEMBLY_BYTES = 64 * 1024 * 1024;
 
 export interface AssemblyStack extends TemplateSource {
   /** The names of the stacks that deploy before it. */
@@ -45,6 +49,7 @@ export function loadAssembly(directory: string, level = 0, stage = 'the app'): A
   }
 
   const folder = new Folder(directory);
+  const isLarge = bytesIn(directory) > LARGE_ASSEMBLY_BYTES;
   const own = new Set<string>();
   let hasLake = false;
   const artifacts: Fields = field(content, 'artifacts') ?? {};
@@ -69,12 +74,15 @@ export function loadAssembly(directory: string, level = 0, stage = 'the app'): A
       (readDocument(path.join(directory, artifact.additionalMetadataFile)).content as Fields);
     const metadata = artifact.metadata ? { ...artifact.metadata, ...beside } : (beside ?? {});
     const constructs = ConstructIndex.fromMetadata(name, metadata);
+    const document = readDocument(file);
+    if (isLarge) shareEqualParts(field(document.content, 'Resources'));
     own.add(file);
     hasLake ||= Object.keys(metadata).some((construct) => PART_OF_LAKE.test(construct));
     const [, account, region] = /^aws:\/\/(.*)\/(.*)$/.exec(artifact.environment ?? '') ?? [];
     return [
       {
-        ...templateSource(readDocument(file), { file, name, folder, constructs }),
+        ...templateSource(document, { file, name, folder, constructs }),
+        isLarge,
         stackName: artifact.properties.stackName ?? id,
         waitsFor: asList(artifact.dependencies).map(nameOf),
         executionRole: artifact.properties.cloudFormationExecutionRoleArn?.toString(),
@@ -86,4 +94,10 @@ export function loadAssembly(directory: string, level = 0, stage = 'the app'): A
   });
   const lakeStage = { name: stage, folder: directory };
   return sources.map((source) => (hasLake && own.has(source.file) ? { ...source, lakeStage } : source));
+}
+
+function bytesIn(directory: string): number {
+  const templates = fs.readdirSync(directory).filter((name) => name.endsWith('.template.json'));
+  const sizes = templates.map((name) => fs.statSync(path.join(directory, name), { throwIfNoEntry: false })?.size ?? 0);
+  return sizes.reduce((sum, size) => sum + size, 0);
 }

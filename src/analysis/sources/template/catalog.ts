@@ -2,6 +2,7 @@ import { opensToIam } from './native';
 import type { TemplateResource } from './resource';
 import { fold } from '../../../model/names';
 import { toS3Arn } from '../../../model/s3';
+import type { TableSchema } from '../../../model/schema';
 import type { DatabaseRef } from '../../../model/targets';
 import { S3_TABLES_CATALOG } from '../../../model/targets';
 import { GlueTableReader, readSchema } from '../../../model/targets/glue-table';
@@ -67,35 +68,42 @@ const withSchema = lazyFields<Pick<Table, 'schema'>>('schema');
 
 function readGlueTable(resource: TemplateResource): Table {
   const target = linkTarget(resource, 'TableInput', 'TargetTable');
-  const reader = new GlueTableReader((...path) => resource.get(...path), asText);
-  const table = withSchema(
-    {
-      catalog: catalogOf(resource),
-      database: fold(resource.text('DatabaseName')),
-      table: fold(resource.ref()),
-      origin: resource.origin,
-      location: s3Arn(resource, reader.location),
-      link: target && { ...target, table: fold(resource.text('TableInput', 'TargetTable', 'Name')) },
-      view: reader.view,
-      ...(reader.view === 'catalog' && { viewOf: reader.viewOf }),
-    } as const,
-    () => ({
-      schema: resource.guard(
-        ['TableInput'],
-        () => reader.schema,
-        () => undefined,
-      ),
-    }),
-  );
+  const reader = readerOf(resource);
+  const table: DeclaredTable = {
+    catalog: catalogOf(resource),
+    database: fold(resource.text('DatabaseName')),
+    table: fold(resource.ref()),
+    origin: resource.origin,
+    location: s3Arn(resource, reader.location),
+    link: target && { ...target, table: fold(resource.text('TableInput', 'TargetTable', 'Name')) },
+    view: reader.view,
+  };
+  if (table.view === 'catalog') Object.assign(table, { viewOf: reader.viewOf });
   // Not enumerable: a copy of the table may get other columns.
-  return Object.defineProperty(table, READER, { value: reader });
+  Object.defineProperty(table, RESOURCE, { value: resource });
+  return withSchema(table, schemaOf);
 }
 
-const READER = Symbol('reader');
+const RESOURCE = Symbol('resource');
+
+interface DeclaredTable extends Table {
+  readonly [RESOURCE]?: TemplateResource;
+}
+
+function readerOf(resource: TemplateResource): GlueTableReader {
+  return new GlueTableReader((...path) => resource.get(...path), asText);
+}
+
+function schemaOf(table: DeclaredTable): Pick<Table, 'schema'> {
+  const resource = table[RESOURCE]!;
+  const read = (): TableSchema | undefined => readerOf(resource).schema;
+  return { schema: resource.guard(['TableInput'], read, () => undefined) };
+}
 
 /** Whether two tables take their columns from the very same JSON. That costs far less than reading the columns. */
-export function shareSchema(a: Table, b: Table): boolean {
-  const [first, second] = [a, b].map((table) => (table as { [READER]?: GlueTableReader })[READER]?.schemaInput);
+export function shareSchema(a: DeclaredTable, b: DeclaredTable): boolean {
+  const resources = [a[RESOURCE], b[RESOURCE]];
+  const [first, second] = resources.map((resource) => resource && readerOf(resource).schemaInput);
   return first !== undefined && second !== undefined && first.every((input, i) => input === second[i]);
 }
 

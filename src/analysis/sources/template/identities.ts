@@ -1,6 +1,6 @@
 import { attachedPolicies, branchesOf, deployedIf, inlinePolicies, policyIn, writtenProperty } from './policies';
 import type { TemplateResource } from './resource';
-import { getOrCreate, groupBy, keyOf } from '../../../model/collections';
+import { appended, getOrCreate, groupBy, keyOf } from '../../../model/collections';
 import { once } from '../../../model/memo';
 import { hasPlaceholder } from '../../../model/names';
 import type { Identity } from '../../lake-set';
@@ -41,7 +41,7 @@ interface Holder {
   /** Its definition, or else the first resource that names it. */
   readonly resource: TemplateResource;
   readonly isDefined: boolean;
-  readonly attached: Attachment[];
+  attached: Attachment[];
   /** Another resource that defines the same name in another way. */
   readonly rival?: TemplateResource;
 }
@@ -89,7 +89,8 @@ export class IamHolders {
       const properties = HOLDER_PROPERTIES.get(resource.type);
       for (const kind in properties) {
         for (const { name, onlyIf } of namesIn(resource, properties[kind as HolderKind]!)) {
-          this.holder(kind as HolderKind, name, resource).attached.push({ resource, onlyIf });
+          const holder = this.holder(kind as HolderKind, name, resource);
+          holder.attached = appended(holder.attached, { resource, onlyIf });
         }
       }
     }
@@ -148,6 +149,7 @@ function namesIn(resource: TemplateResource, property: string): ListedName[] {
 }
 
 /* Most questions are about a few principals, and about one of these parts of the others. */
+const withNames = lazyFields<Pick<Identity, 'names'>>('names');
 const withTags = lazyFields<Pick<Identity, 'tags'>>('tags');
 const withTrust = lazyFields<Pick<Identity, 'trustPolicy'>>('trustPolicy');
 const withPolicies = lazyFields<Pick<Identity, 'identityPolicies' | 'boundary' | 'groups'>>(
@@ -156,20 +158,40 @@ const withPolicies = lazyFields<Pick<Identity, 'identityPolicies' | 'boundary' |
   'groups',
 );
 
+const HOLDER = Symbol('holder');
+
+interface HeldIdentity {
+  readonly [HOLDER]: Holder;
+}
+
 function readIdentity(holder: Holder, principal: string): Identity {
-  const { resource, kind } = holder;
-  const definition = holder.isDefined ? resource : undefined;
+  const { resource, isDefined } = holder;
   const arn = resource.stack.placeholders.arns.get(principal);
-  const named = { principal, arn, names: shortNames(holder), origin: definition?.origin };
-  const tagged = withTags(named, () => ({ tags: definition ? readTags(definition) : new Map() }));
-  const trusting = withTrust(tagged, () => ({
-    trustPolicy: definition && kind === 'role' ? policyIn(definition, 'AssumeRolePolicyDocument', 'trust') : undefined,
-  }));
-  return withPolicies(trusting, () => ({
+  const known = { principal, arn, origin: isDefined ? resource.origin : undefined };
+  // Not enumerable, so that a copy does not have it.
+  const held = Object.defineProperty(known, HOLDER, { value: holder }) as typeof known & HeldIdentity;
+  return withPolicies(withTrust(withTags(withNames(held, namesPart), tagsPart), trustPart), policiesPart);
+}
+
+function namesPart({ [HOLDER]: holder }: HeldIdentity): Pick<Identity, 'names'> {
+  return { names: shortNames(holder) };
+}
+
+function tagsPart({ [HOLDER]: { isDefined, resource } }: HeldIdentity): Pick<Identity, 'tags'> {
+  return { tags: isDefined ? readTags(resource) : new Map() };
+}
+
+function trustPart({ [HOLDER]: { isDefined, kind, resource } }: HeldIdentity): Pick<Identity, 'trustPolicy'> {
+  const hasTrust = isDefined && kind === 'role';
+  return { trustPolicy: hasTrust ? policyIn(resource, 'AssumeRolePolicyDocument', 'trust') : undefined };
+}
+
+function policiesPart({ [HOLDER]: holder }: HeldIdentity): Pick<Identity, 'identityPolicies' | 'boundary' | 'groups'> {
+  return {
     identityPolicies: policiesOf(holder),
-    boundary: definition && boundaryOf(attachedPolicies(definition, 'PermissionsBoundary')),
-    groups: kind === 'user' ? sureGroupsOf(holder) : undefined,
-  }));
+    boundary: holder.isDefined ? boundaryOf(attachedPolicies(holder.resource, 'PermissionsBoundary')) : undefined,
+    groups: holder.kind === 'user' ? sureGroupsOf(holder) : undefined,
+  };
 }
 
 export function readTags(resource: TemplateResource): Map<string, string> {

@@ -42,13 +42,20 @@ export function functionName(fields: Fields): string | undefined {
   return found;
 }
 
+/** The long lists that hold no function, such as columns. They are asked for several times, and by several tables. */
+const plainLists = new WeakSet<readonly unknown[]>();
+const LONG_LIST = 16;
+
 function resolveList(items: readonly unknown[], stack: Stack): readonly unknown[] {
+  const isLong = items.length >= LONG_LIST;
+  if (isLong && plainLists.has(items)) return items;
   let copy: unknown[] | undefined;
   for (let i = 0; i < items.length; i++) {
     const item = resolve(items[i], stack);
     if (item !== items[i]) copy ??= items.slice(0, i);
     if (item !== undefined) copy?.push(item);
   }
+  if (isLong && !copy) plainLists.add(items);
   return copy ?? items;
 }
 

@@ -1,3 +1,4 @@
+import { shareEqualParts } from './equal-parts';
 import type { TemplateResource } from './resource';
 import type { AddUnknown } from './unknowns';
 import { checkPermissions } from './unknowns';
@@ -37,6 +38,8 @@ export function readManaged(resource: TemplateResource, addUnknown: AddUnknown):
   } catch (error) {
     throw new TemplateFault((error as Error).message);
   }
+
+  if (Asset && resource.stack.source.isLarge) shareEqualParts(statements);
 
   const origins = statementOrigins(resource);
   const declared: Declared[] = [];

@@ -4,6 +4,7 @@ import { functionName, resolve } from './intrinsics';
 import { attributeOf, refOf } from './physical-names';
 import type { ResourceConstruct, Resource } from './source';
 import type { Stack } from './stack';
+import { oncePer } from '../../../model/memo';
 import { RESOURCE_TYPE } from '../../../model/statements/properties';
 import type { Origin } from '../../lake-set';
 import { asList, asText, dig, field, isFields, optionalText, TemplateFault } from '../common/values';
@@ -18,8 +19,6 @@ export class TemplateResource implements Resource {
   public readonly definition: Fields;
   private knownOrigin?: Origin;
   private knownProperties?: Fields;
-  /** Null while one is being worked out. */
-  private attributes?: Map<string, string | null>;
 
   constructor(
     public readonly stack: Stack,
@@ -82,15 +81,8 @@ export class TemplateResource implements Resource {
   }
 
   public get dependsOn(): string[] {
-    const names = new Set<string>(asList(this.definition.DependsOn));
-    const pending: unknown[] = [this.definition.Properties];
-    for (const value of pending) {
-      if (typeof value !== 'object' || value === null) continue;
-      for (const name of referencesOf(value)) names.add(name.split('.')[0].trim());
-      for (const item of Object.values(value)) pending.push(item);
-    }
     const others = this.stack.declaredResources();
-    return [...names].filter((name) => others.has(name) && others.get(name)!.exists() !== false).sort();
+    return namesIn(this.definition).filter((name) => others.has(name) && others.get(name)!.exists() !== false);
   }
 
   public get properties(): Fields {
@@ -147,18 +139,18 @@ export class TemplateResource implements Resource {
   }
 
   public attribute(name: string): string {
-    this.attributes ??= new Map();
-    const known = this.attributes.get(name);
+    const values = this.stack.attributeValues(name);
+    const known = values.get(this);
     if (known === null) throw new TemplateFault(`it and ${this.logicalId} refer to each other in a circle.`);
     if (known !== undefined) return known;
-    this.attributes.set(name, null);
+    values.set(this, null);
     try {
       const read = (): string => (name === REF ? refOf(this) : attributeOf(this, name));
       const value = this.guard([], read, (placeholder) => placeholder);
-      this.attributes.set(name, value);
+      values.set(this, value);
       return value;
     } catch (error) {
-      this.attributes.delete(name);
+      values.delete(this);
       throw error;
     }
   }
@@ -193,6 +185,18 @@ export class TemplateResource implements Resource {
     );
   }
 }
+
+/** All that a resource waits for or refers to, sorted. A template is read again for each case of its conditions. */
+const namesIn = oncePer((definition: Fields): string[] => {
+  const names = new Set<string>(asList(definition.DependsOn));
+  const pending: unknown[] = [definition.Properties];
+  for (const value of pending) {
+    if (typeof value !== 'object' || value === null) continue;
+    for (const name of referencesOf(value)) names.add(name.split('.')[0].trim());
+    for (const item of Object.values(value)) pending.push(item);
+  }
+  return [...names].sort();
+});
 
 function referencesOf(value: Fields): string[] {
   const name = functionName(value);

@@ -15,6 +15,8 @@ export interface TemplateSource {
   /** Its Stage, if that has a `DataLake` of its own. */
   readonly lakeStage?: { readonly name: string; readonly folder: string };
   readonly parameters?: ReadonlyMap<string, string>;
+  /** Whether it is part of an assembly so large that equal parts of it are kept only once. */
+  readonly isLarge?: boolean;
   /** The line of the file on which a resource starts. */
   readonly lineOf?: (logicalId: string) => number | undefined;
   readonly repeatedKeys?: () => readonly RepeatedKey[];
@@ -32,8 +34,8 @@ export interface ResourceConstruct {
   readonly path?: string;
   /** Construct paths, and the positions of the statements that each declared. */
   readonly origins?: Readonly<Record<string, readonly (number | string)[]>>;
-  /** The metadata entries of any construct of its stack. */
-  readonly metadataAt?: (path: string) => readonly { readonly type: string; readonly data?: unknown }[];
+  /** The ids of the rules that are acknowledged on each construct of its stack, by path. */
+  readonly acknowledged?: ReadonlyMap<string, readonly string[]>;
 }
 
 /** Fills in what a source leaves open. */

@@ -51,6 +51,7 @@ export class Stack {
   private readonly sections = new Map<string, Fields>();
   private readonly parameters = new Map<string, unknown>();
   private readonly outputs = new Map<string, unknown>();
+  private readonly attributes = new Map<string, Map<TemplateResource, string | null>>();
   private transformed?: TemplateResource[];
   private charactersAdded = 0;
   private declared?: Map<string, TemplateResource>;
@@ -145,6 +146,11 @@ export class Stack {
     return (
       this.declaredResources().get(logicalId)?.attribute(name) ?? this.undeclared(logicalId, `${logicalId}.${name}`)
     );
+  }
+
+  /** The values of one attribute that its resources have worked out. Null while one is being worked out. */
+  public attributeValues(name: string): Map<TemplateResource, string | null> {
+    return getOrCreate(this.attributes, name, () => new Map());
   }
 
   /** Undefined when the stack has no such output. */
