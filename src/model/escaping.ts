@@ -35,9 +35,22 @@ export function csvLine(cells: readonly string[]): string {
 
 /** A cell that a spreadsheet would run as a formula starts with an apostrophe. */
 export function csvCells(cells: readonly string[]): string {
-  const quoted = cells.map((cell) => {
-    const text = /^\s*[=+\-@]|^[\t\r]/.test(cell) ? `'${cell}` : cell;
-    return /[",;\t\r\n]/.test(text) ? `"${text.replace(/"/g, '""')}"` : text;
-  });
-  return quoted.join(',');
+  return cells.map(csvCell).join(',');
+}
+
+function csvCell(cell: string): string {
+  const text = /^\s*[=+\-@]|^[\t\r]/.test(cell) ? `'${cell}` : cell;
+  return /[",;\t\r\n]/.test(text) ? `"${text.replace(/"/g, '""')}"` : text;
+}
+
+/** Makes a function that gives what `csvLine` does. It is quicker where most cells are those of the line before. */
+export function csvLines(): (cells: readonly string[]) => string {
+  let before: readonly string[] = [];
+  const written: string[] = [];
+  return (cells) => {
+    written.length = cells.length;
+    for (let i = 0; i < cells.length; i++) if (cells[i] !== before[i]) written[i] = csvCell(cells[i]);
+    before = cells;
+    return `${written.join(',')}\n`;
+  };
 }

@@ -1,3 +1,5 @@
+import { oncePerText } from './memo';
+
 /** Everyone whom IAM lets in. While it holds ALL on a table, narrower grants restrict nobody. */
 export const IAM_ALLOWED_PRINCIPALS = 'IAM_ALLOWED_PRINCIPALS';
 
@@ -43,13 +45,13 @@ export interface ParsedPrincipal {
 }
 
 /** Undefined for what Lake Formation does not accept, and for an identifier that is not known yet. */
-export function parsePrincipal(principal: string): ParsedPrincipal | undefined {
+export const parsePrincipal = oncePerText((principal): ParsedPrincipal | undefined => {
   for (const [kind, form] of FORMS) {
     const match = form.exec(principal);
     if (match) return { kind, account: match[1] };
   }
   return undefined;
-}
+});
 
 /** `permission-set:<name>` for the role of that permission set. Any other text stays as it is. */
 export function asPermissionSet(text: string): string {

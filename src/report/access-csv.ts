@@ -41,7 +41,7 @@ interface CellsText {
   readonly text: string;
 }
 
-const columnsKey = oncePer(({ columns }: GovernedTable) => ({ key: keyOf(columns) }));
+const columnsKey = oncePer(({ columns }: GovernedTable) => keyOf(columns));
 
 /** Writes who reads what. A large lake has a million lines, so the cells that lines share are made once. */
 export class AccessCsv {
@@ -49,7 +49,7 @@ export class AccessCsv {
 
   private readonly tableText = oncePer((table: GovernedTable) => {
     const { names } = this.report;
-    return { text: csvCells([names.table(table), names.owner(table), table.region]) };
+    return csvCells([names.table(table), names.owner(table), table.region]);
   });
 
   private readonly cellsText = oncePer((columns: Cells['columns']): CellsText[] => {
@@ -93,7 +93,7 @@ export class AccessCsv {
 
   /** So that an export which may lack readers never passes for a whole one. */
   public unlistedReaderLines(table: GovernedTable): string {
-    const line = (why: string): string => `Anyone else,,,${this.tableText(table).text},${ANSWERS.unknown},,,,${why},\n`;
+    const line = (why: string): string => `Anyone else,,,${this.tableText(table)},${ANSWERS.unknown},,,,${why},\n`;
     let lines = '';
     if (this.report.isUnresolved(table)) lines += line('The report could not see every rule for this table.');
     if (mayBeOpen(table)) lines += line('The table may be unprotected.');
@@ -135,7 +135,7 @@ export class AccessCsv {
   private worksAsItIs({ step, condition, unknown }: Route, table: GovernedTable): boolean {
     if (step.kind !== 'grant' || condition !== undefined || unknown.length > 0) return false;
     const { principal, credentials, table: alike } = step.access;
-    const hasSameColumns = alike === table || columnsKey(alike).key === columnsKey(table).key;
+    const hasSameColumns = alike === table || columnsKey(alike) === columnsKey(table);
     return hasSameColumns && surelyHasNeeds(this.report.evaluator, { principal, table, credentials });
   }
 
@@ -160,7 +160,7 @@ export class AccessCsv {
       access.condition === undefined ? access.principal : whoKey(access),
       () => this.personText(access),
     );
-    return `${before},${this.tableText(access.table).text},${ANSWERS[answer]},${middle},${after}`;
+    return `${before},${this.tableText(access.table)},${ANSWERS[answer]},${middle},${after}`;
   }
 
   private personText(who: Who): { before: string; after: string } {

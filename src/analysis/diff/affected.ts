@@ -206,7 +206,7 @@ function addTo<Ref>(
   ref: Affected<Ref>['ref'],
   { who, mayWiden }: AffectedBy,
 ): void {
-  const affected = getOrCreate(resources, keyOf(ref), () => ({
+  const affected = getOrCreate(resources, Object.values(ref).join('\n'), () => ({
     ref,
     everyone: false,
     principals: [],

@@ -31,7 +31,9 @@ export class StatementSet {
 
 /** The statement's key, whether or not its location ends in a slash. */
 export function subjectKey(statement: Statement): string {
-  if (statement.kind === 'location') return statementKey({ ...statement, arn: withoutTrailingSlash(statement.arn) });
+  if (statement.kind === 'location' && statement.arn.endsWith('/')) {
+    return statementKey({ ...statement, arn: withoutTrailingSlash(statement.arn) });
+  }
   if (statement.kind !== 'grant' || statement.target.kind !== 'location') return statementKey(statement);
   return statementKey({
     ...statement,

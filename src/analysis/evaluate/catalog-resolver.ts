@@ -161,7 +161,7 @@ export class CatalogResolver {
         (column.includes('.') ? [...columnTags].find(([struct]) => isInside(column, struct))?.[1] : undefined) ??
         tags,
       entry,
-      allColumns: definition?.link || columns.at(-1) === OTHER ? columns : [...columns, OTHER],
+      allColumns: definition?.link || columns.at(-1) === OTHER ? columns : columns.concat(OTHER),
       tagSets: [tags, ...columnTags.values()],
       mayBeOpen: iamAccess === 'assumedClosed' && !definition?.link ? this.unknownIfHybrid(database) : undefined,
     };
@@ -266,7 +266,8 @@ function statedIamAccess(entry: DatabaseEntry | TableEntry, enforced: boolean): 
 
 function withAssignments(inherited: Tags, assignments: readonly Declared<AssignmentStatement>[]): Tags {
   if (assignments.length === 0) return inherited;
-  const tags = new Map<string, EffectiveTag>(inherited);
+  const tags = new Map<string, EffectiveTag>();
+  inherited.forEach((tag, key) => tags.set(key, tag));
   for (const {
     statement: { key, value, target },
     origin,

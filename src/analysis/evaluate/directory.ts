@@ -111,12 +111,8 @@ export class PrincipalDirectory {
       const { kind, account } = parsePrincipal(principal) ?? {};
       const isIam = IAM_KINDS.includes(kind);
       const accounts = account === undefined ? (isIam ? this.accountsNaming(principal) : []) : [account];
-      return {
-        kind,
-        accounts,
-        isIam,
-        grantees: [...new Set([principal, ...(isIam ? accounts.map(allInAccount) : [])])],
-      };
+      const groups = isIam ? accounts.map(allInAccount).filter((group) => group !== principal) : [];
+      return { kind, accounts, isIam, grantees: [principal].concat(groups) };
     });
   }
 
@@ -194,5 +190,5 @@ function qualifiedName(principal: string, identity: Identity | undefined): strin
 }
 
 export function whoKey({ principal, condition }: Who): string {
-  return `${principal}\0${condition ?? ''}`;
+  return condition === undefined ? principal : `${principal}\0${condition}`;
 }

@@ -193,7 +193,7 @@ export class Evaluator {
   /** Equal for two tables on which, given the same columns, everyone holds the same. */
   public grantClassOf(ref: InRegion<TableRef>): string {
     const table = this.table(ref);
-    return this.classes.of(table).id + this.rowPolicies.tableClass(table);
+    return this.classes.of(table) + this.rowPolicies.tableClass(table);
   }
 
   /** A short name to show, such as `analyst`. No two principals have the same. */
@@ -367,6 +367,7 @@ export class Evaluator {
     const member = this.directory.profileOf(who.principal);
     const accounts = (): string[] => [...accountsOf(on.owner), ...member.accounts];
     const unresolved = this.unknowns.on(accounts, resource.database, 'table' in resource ? resource.table : undefined);
+    if (reasons.unknown.length + optIn.unknown.length + unresolved.length === 0) return reasons;
     const unknown = [
       ...reasons.unknown,
       ...(reasons.decidedBy === 'iam' ? optIn.unknown : []),

@@ -2,10 +2,13 @@ import type { ResolvedTable } from './catalog-resolver';
 import { selected } from './columns';
 import { ALL_ROWS } from './rows';
 import { liveFirst } from './statement-index';
+import type { TableEntry } from './statement-index';
 import { isInCatalog, matchesTable, matchingColumns } from './tag-policies';
 import type { TagPolicies } from './tag-policies';
 import { OTHER } from './types';
 import type { Reason } from './types';
+import { groupBy } from '../../model/collections';
+import { oncePer } from '../../model/memo';
 import { isWithin } from '../../model/names';
 import { LINK_PERMISSIONS, PERMISSIONS, TABLE_PERMISSIONS, VIEW_PERMISSIONS } from '../../model/permissions';
 import { isAllRows } from '../../model/row-filter';
@@ -20,10 +23,13 @@ export function isReason(reach: GrantEffect): reach is Reason {
   return reach !== undefined && 'permissions' in reach;
 }
 
+type Mutable<T> = { -readonly [Field in keyof T]: T[Field] };
+
 const READ_ONLY = ['DESCRIBE', 'SELECT'];
 
 /** The permissions among `possible` that a list amounts to. Any permission implies DESCRIBE. */
 export function expandPermissions(permissions: readonly string[], possible: readonly string[]): string[] {
+  if (permissions.length === 0) return [];
   const all = permissions.includes('ALL');
   const hasAny = permissions.some((name) => PERMISSIONS.has(name));
   return possible.filter(
@@ -79,7 +85,7 @@ export function grantReason(
   possible: readonly string[],
   granted: readonly string[],
   grantable: readonly string[],
-): Reason {
+): Mutable<Reason> {
   const permissions = expandPermissions(granted, possible);
   return {
     kind: 'grant',
@@ -98,9 +104,10 @@ function reason(
   table: ResolvedTable,
   columns: readonly string[],
   granted = grant.statement.permissions,
-): Reason {
+): Mutable<Reason> {
   const given = grantReason(grant, permissionsOn(table), granted, grant.statement.grantable);
-  return given.permissions.includes('SELECT') ? { ...given, columns: withPartitionKeys(columns, table) } : given;
+  if (given.permissions.includes('SELECT')) given.columns = withPartitionKeys(columns, table);
+  return given;
 }
 
 /** Whoever reads any column reads the partition keys: no grant can hide them. */
@@ -112,12 +119,14 @@ function withPartitionKeys(columns: readonly string[], table: ResolvedTable): re
   return table.allColumns.filter((column) => readable.has(column));
 }
 
+const filtersByName = oncePer(({ filters }: TableEntry) => groupBy(filters, ({ statement }) => statement.name));
+
 function throughFilter(grant: Placed, target: FilterTarget, table: ResolvedTable): GrantEffect {
   // The other permissions are on the filter itself.
   if (!grant.statement.permissions.some((permission) => permission === 'SELECT' || permission === 'ALL')) {
     return undefined;
   }
-  const filters = liveFirst(table.entry.filters.filter(({ statement }) => statement.name === target.name));
+  const filters = liveFirst(filtersByName(table.entry).get(target.name) ?? []);
   const filter = (filters.filter(({ lake }) => lake === grant.lake).at(-1) ?? filters.at(-1))?.statement;
   if (!filter) {
     return unknownAbout(
@@ -137,13 +146,15 @@ function byTags(grant: Placed, target: TagPolicyTarget, table: ResolvedTable, po
 
   const columns = matchingColumns(expression, table);
   if (columns.length === 0) return undefined;
-  const whole = reason(grant, table, columns);
+  const given = reason(grant, table, columns);
   const present = columns.length - Number(table.columnsKnown && columns.at(-1) === OTHER);
-  if (present === table.columns.length) return whole;
+  if (present === table.columns.length) return given;
 
   const kept = (permission: string): boolean => READ_ONLY.includes(permission);
-  const withheld = whole.permissions.filter((permission) => !kept(permission));
-  return { ...whole, permissions: whole.permissions.filter(kept), grantable: whole.grantable.filter(kept), withheld };
+  given.withheld = given.permissions.filter((permission) => !kept(permission));
+  given.permissions = given.permissions.filter(kept);
+  given.grantable = given.grantable.filter(kept);
+  return given;
 }
 
 export function unknownExpression(grant: Placed, target: TagPolicyTarget): Unknown {

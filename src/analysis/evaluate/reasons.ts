@@ -5,7 +5,7 @@ import { ALL_ROWS } from './rows';
 import { grantsOn } from './securables';
 import type { Securable } from './securables';
 import { cappedBy, receivedBy, throughAccount, unlistedGrantees } from './shares';
-import { accountsOf, isLive } from './statement-index';
+import { isLive, isOwnAccount } from './statement-index';
 import type { CatalogOwner } from './statement-index';
 import type { Access, Reason, Who } from './types';
 import { sortedSet } from '../../model/collections';
@@ -28,16 +28,22 @@ const IMPLICIT = { grantable: [], withheld: [], columns: [], rows: ALL_ROWS };
 export function reasonsFor(who: Who, on: Securable, optedIn: boolean, directory: PrincipalDirectory): Reasons {
   const { principal } = who;
   const grantees = principal === IAM_ALLOWED_PRINCIPALS ? [] : directory.profileOf(principal).grantees;
-  const effects = grantsOn(on, grantees).flatMap((grant) => throughGrant(who, on, grant, directory));
-  effects.push(...throughAccount(principal, on, effects.filter(isReason), directory));
-  effects.push(...throughUnlistedGroups(principal, on, directory));
+  let via: Reason[] = [];
+  const unknown: Unknown[] = [];
+  const add = (effects: readonly (Reason | Unknown)[]): void => {
+    for (const effect of effects) {
+      if (isReason(effect)) via.push(effect);
+      else unknown.push(effect);
+    }
+  };
+  for (const grant of grantsOn(on, grantees)) add(throughGrant(who, on, grant, directory));
+  add(throughAccount(principal, on, via, directory));
+  add(throughUnlistedGroups(principal, on, directory));
 
-  let via = effects.filter(isReason);
-  const unknown = effects.filter((effect): effect is Unknown => !isReason(effect));
   if (!optedIn && isAllowedByIam(principal, on.owner, directory)) {
     if (on.mayBeOpen) unknown.push(on.mayBeOpen);
     if (on.iamAccess === 'open') return { via: throughIam(on), dormant: via, unknown, decidedBy: 'iam', optedIn };
-    via.push(...throughIam(on));
+    add(throughIam(on));
   }
   if (via.length === 0) via = asAdmin(principal, on, directory);
   return { via, dormant: [], unknown, decidedBy: 'grants', optedIn };
@@ -47,7 +53,7 @@ export function reasonsFor(who: Who, on: Securable, optedIn: boolean, directory:
 export function isAllowedByIam(principal: string, owner: CatalogOwner, directory: PrincipalDirectory): boolean {
   if (principal === IAM_ALLOWED_PRINCIPALS) return true;
   const { isIam, accounts } = directory.profileOf(principal);
-  return isIam && (accounts.length === 0 || accounts.some((account) => accountsOf(owner).includes(account)));
+  return isIam && (accounts.length === 0 || accounts.some((account) => isOwnAccount(account, owner)));
 }
 
 function throughGrant(who: Who, on: Securable, grant: Placed, directory: PrincipalDirectory): (Reason | Unknown)[] {
@@ -79,8 +85,10 @@ function throughUnlistedGroups(principal: string, on: Securable, directory: Prin
 }
 
 function throughIam(on: Securable): Reason[] {
+  const grants = grantsOn(on, [IAM_ALLOWED_PRINCIPALS]);
+  if (grants.length === 0 && on.iamAccess !== 'open') return [];
   // An enforcement revokes the grant that the account holds.
-  const reasons = grantsOn(on, [IAM_ALLOWED_PRINCIPALS])
+  const reasons = grants
     .filter((grant) => !(on.enforced && isLive(grant)))
     .map((grant) => on.reach(grant))
     .filter(isReason)

@@ -61,7 +61,7 @@ export class RowPolicies {
   private readonly ids = new Map<string, number>();
   private readonly filled = new Map<string, string>();
   private readonly ofOwner = oncePer((owner: CatalogOwner) => this.indexOwner(owner));
-  private readonly ofTable = oncePer((table: ResolvedTable) => this.reaching(table));
+  private readonly reachingTable = oncePer((table: ResolvedTable) => this.reaching(table));
   private readonly all = once(() => {
     const owners = this.index.owners.map(this.ofOwner);
     const lists = owners.flatMap(({ byTarget }) => [...byTarget.values()].flatMap((one) => [...one.byPrincipal]));
@@ -127,6 +127,10 @@ export class RowPolicies {
     if (reasons.decidedBy === 'grants') return this.narrowGrants(who, table, reasons);
     if (this.ofTable(table) === NONE) return reasons;
     return { ...reasons, dormant: this.narrowGrants(who, table, { ...reasons, via: reasons.dormant }).via };
+  }
+
+  private ofTable(table: ResolvedTable): TablePolicies {
+    return this.ofOwner(table.entry.database.owner).byTarget.size === 0 ? NONE : this.reachingTable(table);
   }
 
   private narrowGrants(who: Who, table: ResolvedTable, reasons: Reasons): Reasons {

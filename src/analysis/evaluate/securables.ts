@@ -27,7 +27,13 @@ export interface Securable {
 
 /** The grants to these principals that may reach it. */
 export function grantsOn(on: Securable, principals: readonly string[]): Placed[] {
-  return on.scopes.flatMap((scope) => statementsTo(scope.grants, principals));
+  let found: Placed[] = [];
+  for (const { grants } of on.scopes) {
+    if (grants.length === 0) continue;
+    const own = statementsTo(grants, principals);
+    found = found.length === 0 ? own : found.concat(own);
+  }
+  return found;
 }
 
 export function tableSecurable(table: ResolvedTable, policies: TagPolicies): Securable {

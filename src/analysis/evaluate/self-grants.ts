@@ -44,8 +44,10 @@ export class SelfGrants {
       const how = this.howBy(grant, table);
       return how ? [{ principal: grant.statement.principal, how, origin: grant.origin }] : [];
     });
+    const all = administrators.concat(stewards);
+    if (all.length < 2) return all;
     return sortedBy(
-      distinctBy([...administrators, ...stewards], (one) => keyOf(one.principal, one.how)),
+      distinctBy(all, (one) => keyOf(one.principal, one.how)),
       (one) => one.principal,
     );
   }

@@ -4,7 +4,7 @@ import { isReason } from './reach';
 import { ALL_ROWS, bothRows } from './rows';
 import { grantsOn } from './securables';
 import type { Securable } from './securables';
-import { accountsOf } from './statement-index';
+import { isOwnAccount } from './statement-index';
 import type { CatalogOwner, GrantScope } from './statement-index';
 import type { Reason } from './types';
 import { sortedSet } from '../../model/collections';
@@ -81,7 +81,8 @@ export function throughAccount(
   directory: PrincipalDirectory,
 ): Effects {
   const { accounts, kind } = directory.profileOf(principal);
-  const foreign = accounts.filter((account) => !accountsOf(on.owner).includes(account));
+  const foreign = accounts.filter((account) => !isOwnAccount(account, on.owner));
+  if (foreign.length === 0) return [];
   return foreign.flatMap((account): Effects => {
     const lake = directory.lakeOf(account, on.owner.region);
     if (lake && directory.admins(lake).has(principal)) {

@@ -1,5 +1,5 @@
 import type { InRegion } from './types';
-import { getOrCreate, groupBy } from '../../model/collections';
+import { appended, getOrCreate, groupBy } from '../../model/collections';
 import { oncePer } from '../../model/memo';
 import { hasPlaceholder } from '../../model/names';
 import type {
@@ -20,21 +20,21 @@ import type { Database, Declared, LakeSet, Lake, Placed, Table } from '../lake-s
 
 /** The grants and opt-ins that name a table, a database, or anything wider. */
 export interface GrantScope {
-  readonly grants: Placed[];
-  readonly optIns: Placed<OptInStatement>[];
+  grants: Placed[];
+  optIns: Placed<OptInStatement>[];
 }
 
 interface CatalogEntry<Definition> extends GrantScope {
   definition?: Definition;
   enforced: boolean;
   /** On a table, its columns' too. */
-  readonly assignments: Declared<AssignmentStatement>[];
+  assignments: Declared<AssignmentStatement>[];
 }
 
 export interface TableEntry extends CatalogEntry<Table> {
   readonly name: string;
   readonly database: DatabaseEntry;
-  readonly filters: Placed<FilterStatement>[];
+  filters: Placed<FilterStatement>[];
 }
 
 export interface DatabaseEntry extends CatalogEntry<Database> {
@@ -181,14 +181,22 @@ export class StatementIndex {
   private file(declared: Declared, lake: Lake, ofAccount: AccountStatements): NonNullable<unknown> {
     const { statement, origin } = declared;
     switch (statement.kind) {
-      case 'assignment':
-        return this.fileEntry(lake, statement.target).assignments.push(declared as Declared<AssignmentStatement>);
-      case 'grant':
-        return this.fileScope(lake, statement.target).grants.push({ statement, origin, lake });
-      case 'optIn':
-        return this.fileScope(lake, statement.target).optIns.push({ statement, origin, lake });
-      case 'filter':
-        return this.fileTable(lake, statement).filters.push({ statement, origin, lake });
+      case 'assignment': {
+        const entry = this.fileEntry(lake, statement.target);
+        return (entry.assignments = appended(entry.assignments, declared as Declared<AssignmentStatement>));
+      }
+      case 'grant': {
+        const scope = this.fileScope(lake, statement.target);
+        return (scope.grants = appended(scope.grants, { statement, origin, lake }));
+      }
+      case 'optIn': {
+        const scope = this.fileScope(lake, statement.target);
+        return (scope.optIns = appended(scope.optIns, { statement, origin, lake }));
+      }
+      case 'filter': {
+        const entry = this.fileTable(lake, statement);
+        return (entry.filters = appended(entry.filters, { statement, origin, lake }));
+      }
       case 'presence':
         return this.fileEntry(lake, statement.target);
       case 'enforcement':
@@ -223,16 +231,25 @@ function newOwner(account: string, region: string): CatalogOwner {
   return { account, region, recipients: new Set(), catalogs: new Map(), grants: [], optIns: [] };
 }
 
-function newEntry(): CatalogEntry<never> {
-  return { definition: undefined, enforced: false, assignments: [], grants: [], optIns: [] };
-}
+/** One empty list serves all entries, since `appended` does not change it. */
+const NONE: never[] = [];
 
 function newDatabase(owner: CatalogOwner, ref: DatabaseRef): DatabaseEntry {
-  return Object.assign(newEntry(), { ref, owner, tables: new Map() });
+  const tables = new Map();
+  return { ref, owner, tables, definition: undefined, enforced: false, assignments: NONE, grants: NONE, optIns: NONE };
 }
 
 export function newTable(database: DatabaseEntry, name: string): TableEntry {
-  return Object.assign(newEntry(), { name, database, filters: [] });
+  return {
+    name,
+    database,
+    definition: undefined,
+    enforced: false,
+    assignments: NONE,
+    grants: NONE,
+    optIns: NONE,
+    filters: NONE,
+  };
 }
 
 function define<D extends Database | Table>(entry: CatalogEntry<D>, definition: D): void {
@@ -254,6 +271,10 @@ export function accountsOf({ account, lake }: CatalogOwner): string[] {
   return lake ? [account, lake.account] : [account];
 }
 
+export function isOwnAccount(account: string, owner: CatalogOwner): boolean {
+  return account === owner.account || account === owner.lake?.account;
+}
+
 export function databasesOf(owner: CatalogOwner): DatabaseEntry[] {
   return [...owner.catalogs.values()].flatMap((databases) => [...databases.values()]);
 }
@@ -266,5 +287,8 @@ const byPrincipal = oncePer((list: readonly ToPrincipal[]) => groupBy(list, ({ s
 /** The statements of a list that name one of these principals. A long list is indexed on first use. */
 export function statementsTo<D extends ToPrincipal>(list: readonly D[], principals: readonly string[]): D[] {
   if (list.length <= SHORT_LIST) return list.filter(({ statement }) => principals.includes(statement.principal));
-  return principals.flatMap((principal) => (byPrincipal(list).get(principal) ?? []) as D[]);
+  const index = byPrincipal(list) as Map<string, D[]>;
+  const found: D[] = [];
+  for (const principal of principals) for (const one of index.get(principal) ?? NONE) found.push(one);
+  return found;
 }

@@ -17,10 +17,13 @@ export function matchesTags(expression: TagConditions, tags: Tags): boolean {
 
 /** The columns that match, each on its own effective tags, OTHER included. */
 export function matchingColumns(expression: TagConditions, table: ResolvedTable): readonly string[] {
-  const matching = new Set(table.tagSets.filter((tags) => matchesTags(expression, tags)));
-  if (matching.size === 0) return [];
-  if (matching.size === table.tagSets.length) return table.allColumns;
-  return table.allColumns.filter((column) => matching.has(table.tagsOf(column)));
+  const { tagSets, allColumns } = table;
+  const matching = tagSets.filter((tags) => matchesTags(expression, tags));
+  if (matching.length === 0) return [];
+  if (matching.length === tagSets.length) return allColumns;
+  if (matching.length === 1) return allColumns.filter((column) => table.tagsOf(column) === matching[0]);
+  const matched = new Set(matching);
+  return allColumns.filter((column) => matched.has(table.tagsOf(column)));
 }
 
 /** LF-Tags belong to the account, so a policy on its own catalog reaches the nested ones too. */

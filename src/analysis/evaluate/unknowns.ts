@@ -5,19 +5,27 @@ import type { Unknown } from '../lake-set';
 
 /** Finds what the readers could not resolve by the database and table that it may touch. */
 export class Unknowns {
-  private readonly byPlace: Map<string, Unknown[]>;
+  /** By database, and then by table. Undefined stands for any. */
+  private readonly byPlace = new Map<string | undefined, Map<string | undefined, Unknown[]>>();
 
   constructor(unknown: readonly Unknown[]) {
-    this.byPlace = groupBy(unknown, ({ database, table }) => keyOf(database, table));
+    for (const [database, inDatabase] of groupBy(unknown, (one) => one.database)) {
+      this.byPlace.set(
+        database,
+        groupBy(inDatabase, (one) => one.table),
+      );
+    }
   }
 
   /** Those in the given accounts that may touch a table or, without one, the database itself. */
   public on(accounts: () => readonly string[], database: string, table?: string): Unknown[] {
     if (this.byPlace.size === 0) return [];
-    const tables = table === undefined ? [undefined] : [undefined, table];
-    const found = [undefined, database].flatMap((name) =>
-      tables.flatMap((one) => this.byPlace.get(keyOf(name, one)) ?? []),
-    );
+    let found: Unknown[] = [];
+    for (const byTable of [this.byPlace.get(undefined), this.byPlace.get(database)]) {
+      if (!byTable) continue;
+      found = found.concat(byTable.get(undefined) ?? []);
+      if (table !== undefined) found = found.concat(byTable.get(table) ?? []);
+    }
     const involved = found.length > 0 ? accounts() : [];
     return found.filter(({ account }) => account === undefined || involved.includes(account));
   }

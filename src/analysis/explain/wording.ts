@@ -1,5 +1,6 @@
 import { groupBy } from '../../model/collections';
 import { NO_ROWS } from '../../model/kinds/row-policy';
+import { oncePer } from '../../model/memo';
 import { shortList } from '../../model/near-miss';
 import { IAM_ALLOWED_PRINCIPALS, parsePrincipal } from '../../model/principals';
 import { isComparable } from '../../model/row-filter/policy-rows';
@@ -45,11 +46,16 @@ export function describeGrant(
   { statement, origin }: Declared<GrantStatement>,
   principal: string,
 ): string {
+  const to = statement.principal === principal ? '' : ` to ${describeWho(evaluator, statement)}`;
+  return `grant${to} on ${whatIsGranted(statement)} (${describeOrigin(origin)})`;
+}
+
+/** A listing says this of a grant by tag once for each table. */
+const whatIsGranted = oncePer((statement: GrantStatement) => {
   const { target } = statement;
   const inline = target.kind === 'tagPolicy' && target.resourceType === 'TABLE' && 'expression' in target;
-  const to = statement.principal === principal ? '' : ` to ${describeWho(evaluator, statement)}`;
-  return `grant${to} on ${inline ? describeExpression(target.expression) : describeTarget(target)}${describeTerms(statement)} (${describeOrigin(origin)})`;
-}
+  return (inline ? describeExpression(target.expression) : describeTarget(target)) + describeTerms(statement);
+});
 
 /** ` until 2031-03-01 for "Audit 12"`, or nothing. */
 export function describeTerms({ expires, reason }: GrantStatement): string {

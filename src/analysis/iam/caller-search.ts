@@ -68,6 +68,16 @@ export class CallerSearch {
     return this.usesOn(resource).map(({ pattern }) => pattern.text);
   }
 
+  /** Whether no policy tells any two paths of a bucket apart. `whole` is all of its objects. */
+  public treatsAlike(whole: Pattern, resourcePolicy: PolicySet | undefined): boolean {
+    const written = (resourcePolicy?.about(this.action) ?? []).flatMap(({ statement }) => statement.resources);
+    const patterns = [
+      ...this.index.find(whole).map(({ pattern }) => pattern),
+      ...written.map((text) => this.patterns.of(text)),
+    ];
+    return patterns.every((pattern) => covers(pattern, whole) || !this.meets(pattern, whole));
+  }
+
   private usesOn(resource: Pattern): PatternUse[] {
     return this.index.find(resource).filter((use) => this.bearsOn(use, resource));
   }

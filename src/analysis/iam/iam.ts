@@ -130,6 +130,13 @@ export class Iam {
     });
   }
 
+  /** Whether `whoMay` gives for each path in a bucket what it gives for this request, which is on all its objects. */
+  public treatsPathsAlike(request: IamRequest): boolean {
+    const { action, service } = this.rulesOf(request.action);
+    const target = this.targetOf(request.resource);
+    return this.callerSearch(action).treatsAlike(target.pattern, this.resourcePolicy(target, service));
+  }
+
   /** Whom the resource's own policy names, but for services and its own account. It reads no identity's policies. */
   public namedBy(request: IamRequest): NamedCallers {
     const { action, service } = this.rulesOf(request.action);

@@ -1,7 +1,7 @@
 import { nameInArn, parseArn } from './callers';
 import type { PlaceholderFacts } from './patterns';
 import { distinctBy, getOrCreate, groupBy, keyOf } from '../../model/collections';
-import { once } from '../../model/memo';
+import { once, oncePerText } from '../../model/memo';
 import { bucketOfPath } from '../../model/s3';
 import type { Identity, Lake, Origin } from '../lake-set';
 import type { IamData, IamPolicy, StorageResource } from '../policies';
@@ -169,12 +169,12 @@ export class Linker implements PlaceholderFacts {
 }
 
 /** The names of roles, users and groups are unique in an account, whatever their paths and case. */
-export function nameKey(arn: string): string {
+export const nameKey = oncePerText((arn): string => {
   const parts = parseArn(arn);
   return parts?.service === 'iam'
     ? keyOf(parts.account, parts.resource.split('/')[0], nameInArn(arn).toLowerCase())
     : arn;
-}
+});
 
 function containerOf(path: string): string {
   return path.includes(':s3:::') ? bucketOfPath(path) : path.replace(/\/(?:object|table)\/.*/s, '');

@@ -57,7 +57,8 @@ function listsAction(patterns: readonly string[], action: string, known: Map<str
 /** The policies on one side of a request: a caller's own, its boundary, or a resource's. */
 export class PolicySet {
   public readonly unreadable: readonly Unknown[];
-  private readonly byAction = new Map<string, readonly DecidingStatement[]>();
+  /** Most of an account's roles are never asked about. */
+  private byAction?: Map<string, readonly DecidingStatement[]>;
 
   constructor(
     public readonly policies: readonly IamPolicy[],
@@ -71,6 +72,7 @@ export class PolicySet {
 
   /** `action` is in lower case. */
   public about(action: string): readonly DecidingStatement[] {
+    this.byAction ??= new Map();
     const known = this.byAction.get(action);
     if (known) return known;
     const found: DecidingStatement[] = [];

@@ -1,9 +1,10 @@
 import { AlikeAccess } from './alike-access';
+import { AlikeRoutes } from './alike-routes';
 import { everyTable } from './filters';
 import type { Filters } from './filters';
 import { tagSetAccess } from './tag-sets';
 import type { TagSetAccess } from './tag-sets';
-import { getOrCreate, groupBy, keyOf, sortedBy } from '../../model/collections';
+import { getOrCreate, keyOf, sortedBy } from '../../model/collections';
 import { whoKey } from '../evaluate/directory';
 import { rowsOf } from '../evaluate/rows';
 import { OTHER } from '../evaluate/types';
@@ -36,6 +37,7 @@ const FOR_EVERY_TABLE: readonly SelfGrantKind[] = ['admin', 'settings', 'identit
 export class AccessListing {
   public readonly tables: readonly GovernedTable[];
   private readonly alike: AlikeAccess;
+  private readonly alikeRoutes: AlikeRoutes;
   private readonly met = new Map<string, Unknown>();
   private readonly selfGrantsMet = new Map<string, { route: Route; how: SelfGrantKind; tables: GovernedTable[] }>();
 
@@ -44,6 +46,7 @@ export class AccessListing {
     private readonly filters: Filters,
   ) {
     this.alike = new AlikeAccess(evaluator);
+    this.alikeRoutes = new AlikeRoutes(evaluator);
     this.tables = filters.tables ? [...filters.tables] : everyTable(evaluator);
   }
 
@@ -122,11 +125,12 @@ export class AccessListing {
         routes: routes.of(one, table),
       }));
     }
-    const byWho = groupBy(routes.to(table), whoKey);
+    const byWho = this.alikeRoutes.to(table);
     const holders = this.alike.accessTo(table);
-    const held = new Set(holders.map(whoKey));
-    const others = [...byWho].flatMap(([key, [route]]) => (held.has(key) ? [] : evaluator.access(route, table)));
-    return sortedBy([...holders, ...others], whoKey).map((access) => ({
+    const unlisted = new Map(byWho);
+    for (const access of holders) unlisted.delete(whoKey(access));
+    const others = Array.from(unlisted.values(), ([route]) => evaluator.access(route, table));
+    return sortedBy(holders.concat(others), whoKey).map((access) => ({
       access,
       routes: byWho.get(whoKey(access)) ?? [],
     }));

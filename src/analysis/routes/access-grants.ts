@@ -40,6 +40,12 @@ export class AccessGrantSteps implements StepFinder {
     return this.reaching(table).map(([grant]) => this.holdersOf(grant));
   }
 
+  /** What must hold for each grant to reach the table's files. */
+  public conditionsOn(table: GovernedTable): (readonly string[])[] {
+    if (this.iam.accessGrants().length === 0) return [];
+    return this.reaching(table).map(([, permit]) => permit.conditions);
+  }
+
   public steps(who: Who, table: GovernedTable): StepTo[] {
     if (this.iam.accessGrants().length === 0 || who.condition !== undefined) return [];
     return this.reaching(table).flatMap(([grant, reach]) => {

@@ -21,6 +21,9 @@ const DELETE_POLICY = 's3:DeleteBucketPolicy';
 const PUT_ACL = 's3:PutObjectAcl';
 const KEY_EDITS = ['kms:PutKeyPolicy', 'kms:CreateGrant'];
 
+/** For each request that leads to some files, those whom IAM allows it, or may. */
+type Allowed = readonly ReadonlyMap<string, IamDecision>[];
+
 export function filesOf({ location, catalog, region, view }: GovernedTable): Files | undefined {
   if (location === undefined || view) return undefined;
   const isInS3 = S3_ARN_PREFIX.test(location) || location.startsWith('${');
@@ -34,8 +37,23 @@ export class FileSteps implements StepFinder {
     list.map(({ principal }) => ({ principal, likeness: principal })),
   );
 
-  /** Once everyone has been judged on a table, those who are not among these need not be judged again. */
-  private readonly allowed = new WeakMap<GovernedTable, ReadonlyMap<string, IamDecision>[]>();
+  /** Once everyone has been judged on some files, those who are not among these need not be judged again. */
+  private readonly allowed = new WeakMap<Files, Allowed>();
+  private readonly byBucket = new Map<string, { readonly whole?: Files }>();
+  private readonly places = new WeakMap<GovernedTable, Files>();
+
+  private readonly candidatesAt = oncePer((files: Files): Candidates[] => {
+    const requests = [...this.everyRead(files), ...policyRequests(files)];
+    if (this.iam.storage(files.path)?.hasAcls) requests.push(objectRequest(PUT_ACL, files));
+    const allowed = requests.map((request) => this.iam.whoMay(request));
+    this.allowed.set(files, allowed);
+    return [...allowed.map((callers) => this.listOf(callers, files)), this.replicators()];
+  });
+
+  private readonly readersAt = oncePer((files: Files): Candidates[] => [
+    ...this.everyRead(files).map((request) => this.listOf(this.iam.whoMay(request), files)),
+    this.replicators(),
+  ]);
 
   private readonly replicators = once((): Candidates =>
     this.iam
@@ -65,27 +83,20 @@ export class FileSteps implements StepFinder {
   public candidates(table: GovernedTable): Candidates[] {
     const files = filesOf(table);
     if (!files) return [];
-    const allowed = getOrCreate(this.allowed, table, () => {
-      const requests = [...this.everyRead(files), ...policyRequests(files)];
-      if (this.iam.storage(files.path)?.hasAcls) requests.push(objectRequest(PUT_ACL, files));
-      return requests.map((request) => this.iam.whoMay(request));
-    });
-    return [...allowed.map((callers) => this.listOf(callers, files)), this.replicators()];
+    return this.candidatesAt(getOrCreate(this.places, table, () => this.standIn(files)));
   }
 
   /** Those whom S3 lets read, or may. */
   public readers(files: Files): Candidates[] {
-    return [
-      ...this.everyRead(files).map((request) => this.listOf(this.iam.whoMay(request), files)),
-      this.replicators(),
-    ];
+    return this.readersAt(this.standIn(files));
   }
 
   public steps(who: Who, table: GovernedTable): StepTo[] {
     const files = filesOf(table);
     if (!files || !isCaller(who)) return [];
     const { principal } = who;
-    const isLeftOut = this.allowed.get(table)?.every((callers) => !callers.has(principal));
+    const place = this.places.get(table);
+    const isLeftOut = place && this.allowed.get(place)?.every((callers) => !callers.has(principal));
     if (isLeftOut && this.iam.identity(principal)?.principal === principal && !this.trustsS3(principal)) return [];
     return this.stepsTo(files, principal).map((step) => ({ step, cells: allCells(table) }));
   }
@@ -118,6 +129,20 @@ export class FileSteps implements StepFinder {
     return typeof principal === 'string' && this.trustsS3(principal)
       ? [...S3_READ_ACTIONS, REPLICATE]
       : S3_READ_ACTIONS;
+  }
+
+  /** The whole bucket where no policy tells two of its paths apart, so that all of them share what is worked out. */
+  private standIn(files: Files): Files {
+    const { iam } = this;
+    const path = bucketOfPath(files.path);
+    if (/[$*?]/.test(files.path.slice(path.length))) return files;
+    const { whole } = getOrCreate(this.byBucket, `${files.account} ${path}`, () => {
+      const bucket = { ...files, path };
+      const isPlain = S3_ARN_PREFIX.test(path) && !iam.storage(path)?.hasAcls && iam.accessPointsOf(path).length === 0;
+      const isAlike = isPlain && readRequests(bucket).every((request) => iam.treatsPathsAlike(request));
+      return { whole: isAlike ? bucket : undefined };
+    });
+    return whole ?? files;
   }
 
   private stepsTo(files: Files, principal: string | Identity): LastStep[] {

@@ -62,6 +62,7 @@ export class NewTableSteps implements StepFinder {
     if (!isServed(table)) return [];
     const locationGrants = this.locationGrants().overlappingLists(table.location);
     const databases = this.databases().overlapping(table.location);
+    if (locationGrants.length + databases.length === 0) return [];
     const lists = [...locationGrants.map(this.holders), ...databases.flatMap(this.grants.holders)];
     const isOpen =
       databases.some(({ iamAccess }) => iamAccess === 'open') ||

@@ -69,6 +69,11 @@ export class OtherTableSteps implements StepFinder {
     return [...this.sameFiles(table).flat(), ...this.viewsOver(table)].filter((other) => other !== table);
   }
 
+  /** A view may show other columns of each of its tables. */
+  public isUnderView(table: GovernedTable): boolean {
+    return this.views().has(table);
+  }
+
   public candidates(table: GovernedTable): Candidates[] {
     return this.unlikeTablesShowing(table).flatMap((other) => this.grants.readers(other));
   }
@@ -122,7 +127,8 @@ export class OtherTableSteps implements StepFinder {
   }
 
   /** The views over the table itself, and over any other on its files. */
-  private viewsOver(table: GovernedTable): Set<GovernedTable> {
+  private viewsOver(table: GovernedTable): Iterable<GovernedTable> {
+    if (this.views().size + this.openViews().length === 0) return [];
     const overSameFiles = this.viewsByPath().overlapping(filesOf(table)?.path ?? '');
     const open = this.openViews().filter(
       ({ catalog, region }) => !table.view && catalog === table.catalog && region === table.region,
@@ -138,9 +144,12 @@ export class OtherTableSteps implements StepFinder {
     );
   }
 
+  /** With the table itself, unless it is alone at its path. */
   private sameFiles(table: GovernedTable): GovernedTable[][] {
+    const { definition } = this.evaluator.table(table).entry;
     return this.byPath()
       .overlappingLists(filesOf(table)?.path ?? '')
+      .filter((list) => list.length > 1 || list[0].definition !== definition)
       .map(this.tablesIn);
   }
 

@@ -41,11 +41,13 @@ export class Routes {
   public readonly serviceRoles: ServiceRoles;
   private readonly chains: RoleChains;
   private readonly otherTables: OtherTableSteps;
+  private readonly accessGrants: AccessGrantSteps;
   private readonly selfGrants: SelfGrantSteps;
   /** The finders whose answers turn on where a table lies. */
   private readonly byPath: readonly StepFinder[];
   private readonly idOf = numbering();
   private readonly finders: readonly StepFinder[];
+  private readonly byGrantsOfClass = new Map<string, (readonly Who[])[]>();
   private readonly administrators = new Map<string, boolean>();
 
   private readonly listsOn = oncePer((table: GovernedTable) =>
@@ -82,10 +84,11 @@ export class Routes {
     this.chains = new RoleChains(evaluator);
     this.otherTables = new OtherTableSteps(evaluator, this.grants);
     this.selfGrants = new SelfGrantSteps(evaluator, this.files, this.chains);
+    this.accessGrants = new AccessGrantSteps(evaluator.iam, this.files);
     this.byPath = [
       this.files,
       new UnlocatedFileSteps(evaluator, this.files),
-      new AccessGrantSteps(evaluator.iam, this.files),
+      this.accessGrants,
       new NewTableSteps(evaluator, this.grants),
     ];
     const queryResults = new QueryResultSteps(evaluator, this.grants, this.files);
@@ -130,9 +133,12 @@ export class Routes {
   /** The same, without those whom IAM alone lets at the files or lets give themselves access. */
   public candidatesByGrantsOn(ref: InRegion<TableRef>): (readonly Who[])[] {
     const table = this.evaluator.table(ref);
-    const finders = this.finders.filter((finder) => finder !== this.files && finder !== this.selfGrants);
-    const lists = [this.selfGrants.byRight(table), ...finders.flatMap((finder) => finder.candidates(table))];
-    return lists.filter((list) => list.length > 0).map(this.withCallers);
+    const isByGrants = (finder: StepFinder): boolean => finder !== this.files && finder !== this.selfGrants;
+    return getOrCreate(this.byGrantsOfClass, this.classBy(this.byPath.filter(isByGrants), table), () => {
+      const found = this.finders.filter(isByGrants).flatMap((finder) => finder.candidates(table));
+      const lists = [this.selfGrants.byRight(table), ...found];
+      return lists.filter((list) => list.length > 0).map(this.withCallers);
+    });
   }
 
   /**
@@ -161,18 +167,10 @@ export class Routes {
 
   /** Equal for two tables on which, given the same columns, everyone has the same grants and the same routes. */
   public classOf(ref: InRegion<TableRef>): string {
-    const { evaluator } = this;
-    const table = evaluator.table(ref);
-    const byPath = this.byPath.flatMap((finder) => finder.candidates(table));
-    const others = this.otherTables.unlikeTablesShowing(table).map((other) => this.idOf(other));
+    const table = this.evaluator.table(ref);
     const bucket = bucketOfPath(table.location ?? '');
-    return keyOf(
-      evaluator.grantClassOf(table),
-      this.grants.iamClassOf(table),
-      bucket,
-      byPath.map((list) => this.idOf(list)),
-      others,
-    );
+    const id = this.classBy(this.byPath, table);
+    return keyOf(id, bucket, this.grants.iamClassOf(table), this.accessGrants.conditionsOn(table));
   }
 
   /**
@@ -251,6 +249,17 @@ export class Routes {
         });
       return isLiveAdmin([principal, []]) || [...this.chains.rolesOf(principal)].some(isLiveAdmin);
     });
+  }
+
+  /** Equal for two tables with the same grants, the same lists from these finders, and the same tables showing them. */
+  private classBy(finders: readonly StepFinder[], table: GovernedTable): string {
+    let id = this.evaluator.grantClassOf(table);
+    for (const finder of finders) {
+      id += ';';
+      for (const list of finder.candidates(table)) id += ` ${this.idOf(list)}`;
+    }
+    for (const other of this.otherTables.unlikeTablesShowing(table)) id += ` ${this.idOf(other)}`;
+    return this.otherTables.isUnderView(table) ? `${id} ${this.idOf(table)}` : id;
   }
 
   private stepsOf(who: Who, table: GovernedTable): StepTo[] {

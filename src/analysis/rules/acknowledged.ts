@@ -1,9 +1,6 @@
-import { OUTER_ACKNOWLEDGEMENTS_METADATA } from '../../model/acknowledgements';
 import type { Origin } from '../lake-set';
 import type { Resource } from '../sources';
 import { asList } from '../sources/common/values';
-
-const ACKNOWLEDGED_METADATA = ['aws:cdk:acknowledged-rules', OUTER_ACKNOWLEDGEMENTS_METADATA];
 
 /**
  * The ids that a source acknowledges for something that a resource declares: in the resource's `cdk_nag` metadata or,
@@ -14,11 +11,6 @@ export function acknowledgedIn(resource: Resource, origin: Origin): string[] {
   const paths = [origin.path, resource.origin.path].flatMap(
     (path) => path?.split('/').map((_, i, ids) => ids.slice(0, i + 1).join('/')) ?? [],
   );
-  const entries = paths.flatMap((path) => resource.declaration?.metadataAt?.(path) ?? []);
-  return [
-    ...inTemplate,
-    ...entries
-      .filter(({ type }) => ACKNOWLEDGED_METADATA.includes(type))
-      .flatMap(({ data }) => Object.keys(data ?? {})),
-  ];
+  const acknowledged = resource.declaration?.acknowledged;
+  return [...inTemplate, ...paths.flatMap((path) => acknowledged?.get(path) ?? [])];
 }

@@ -9,7 +9,7 @@ export function declaredOfKind<K extends StatementKind>({ lakeSet }: RuleContext
   return lakeSet.lakes.flatMap((lake) =>
     lake.statements
       .filter(({ statement }) => statement.kind === kind)
-      .map((one) => ({ ...one, lake }) as Placed<StatementOf<K>>),
+      .map(({ statement, origin }) => ({ statement, origin, lake }) as Placed<StatementOf<K>>),
   );
 }
 

@@ -35,9 +35,13 @@ export class StatementStore {
 
   put(statement: Statement): Effect {
     const parts = partsOf(statement);
-    const held = parts.map((part) => this.get(part));
     const scopes = getOrCreate(this.byKind, statement.kind, () => new Map<string, Map<string, Statement>>());
-    for (const part of parts) getOrCreate(scopes, scopeOf(part), () => new Map()).set(partKey(part), part);
+    const held = parts.map((part) => {
+      const scope = getOrCreate(scopes, scopeOf(part), () => new Map<string, Statement>());
+      const earlier = scope.get(partKey(part));
+      scope.set(partKey(part), part);
+      return earlier;
+    });
     if (held.includes(undefined)) return { verb: 'add', statement };
     return { verb: keyOf(held) === keyOf(parts) ? 'repeat' : 'change', statement };
   }

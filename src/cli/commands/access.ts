@@ -19,6 +19,7 @@ import type { TagSetAccess } from '../../analysis/listing/tag-sets';
 import { describeOrigin, resourceKey } from '../../analysis/origin';
 import type { Cells, Permit } from '../../analysis/routes/types';
 import { sortedSet } from '../../model/collections';
+import { oncePer } from '../../model/memo';
 import { shortList } from '../../model/near-miss';
 import { isComparable } from '../../model/row-filter/policy-rows';
 import { describeExpression, tableName } from '../../model/targets';
@@ -162,7 +163,7 @@ function waysOf(
     via: describe(via),
     doubt,
   }));
-  return [...held, ...ways];
+  return ways.length === 0 ? held : held.concat(ways);
 }
 
 /** Grants that may not be there are not added up, since they may never be there together. */
@@ -199,7 +200,7 @@ function rowsText(rows: string): string {
   return rows === '' || isComparable(rows) ? rows : `unknown: ${rows}`;
 }
 
-function rowGroups({ columns }: Way): [rows: string, columns: string[]][] {
+function rowGroups({ columns }: Pick<Way, 'columns'>): [rows: string, columns: string[]][] {
   return columns.size > 0 ? columnsByRows(columns) : [['', []]];
 }
 
@@ -245,6 +246,11 @@ function taggedTables({ tags }: TagSetAccess): string {
   return `tables tagged ${describeExpression(tags)}`;
 }
 
+/** Most readers of a table share their columns. */
+const csvRowGroups = oncePer((columns: Way['columns']) =>
+  rowGroups({ columns }).map(([rows, some]) => [rows, some.join(' ')]),
+);
+
 function* csvRows(listing: AccessListing): Iterable<string[]> {
   const { evaluator } = listing;
   for (const entry of listing.entries()) {
@@ -253,7 +259,7 @@ function* csvRows(listing: AccessListing): Iterable<string[]> {
       via.map((reason) => describeReason(evaluator, reason, principal)).join('; ');
     for (const way of waysOf(evaluator, entry, reasons)) {
       const hidden = way.columns.has(OTHER) ? table.columns.filter((column) => !way.columns.has(column)) : [];
-      for (const [rows, columns] of rowGroups(way)) {
+      for (const [rows, columns] of csvRowGroups(way.columns)) {
         yield [
           principal,
           condition,
@@ -262,7 +268,7 @@ function* csvRows(listing: AccessListing): Iterable<string[]> {
           table.table,
           table.region,
           way.permissions.join(' '),
-          columns.join(' '),
+          columns,
           hidden.join(' '),
           rows,
           way.doubt ? 'yes' : '',

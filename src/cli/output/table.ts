@@ -1,6 +1,6 @@
 import type { Format } from './io';
 import { textTable } from './text-table';
-import { csvLine, markdownText } from '../../model/escaping';
+import { csvLines, markdownText } from '../../model/escaping';
 
 export interface OutputTable {
   readonly header: readonly string[];
@@ -12,7 +12,7 @@ export interface OutputTable {
 /** The lines of a table as CSV, as Markdown, or for any other format as aligned text. `width` is the terminal's. */
 export function* formatTable(table: OutputTable, format: Format, width?: number): Iterable<string> {
   if (format !== 'csv' && format !== 'markdown') return yield* textTable(table, width);
-  const line = format === 'csv' ? csvLine : markdownLine;
+  const line = format === 'csv' ? csvLines() : markdownLine;
   yield line(table.header);
   if (format === 'markdown') yield `|${'---|'.repeat(table.header.length)}\n`;
   for (const row of table.rows) yield line(row);

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import type { KindDescription, ProblemSink } from './description';
 import { normalize } from './normalize';
 import { tagValueKeys } from './tag';
-import { chunks, getOrCreate, groupBy, keyOf, sortedBy, sortedSet } from '../collections';
+import { chunks, getOrCreate, groupBy, isSameList, keyOf, sortedBy, sortedSet } from '../collections';
 import { endOf, parseInstant } from '../expiry';
 import { LIMITS } from '../limits';
 import { error, warning } from '../problem';
@@ -67,6 +67,8 @@ export const grant: KindDescription<GrantStatement> = {
 
   split(statement) {
     const { target, permissions, grantable } = statement;
+    const isOnePart = permissions.length === 1 && target.kind !== 'tag';
+    if (isOnePart && (grantable.length === 0 || isSameList(grantable, permissions))) return [statement];
     const targets = target.kind === 'tag' ? target.values.map((value) => ({ ...target, values: [value] })) : [target];
     return targets.flatMap((one) =>
       permissions.map((permission) => ({

@@ -3,6 +3,7 @@ import { descriptionOf, isKnownKind, statementKey } from './statements';
 import { groupBy, keyOf, sortedSet } from '../collections';
 import type { Statement } from '../kinds';
 import type { Withdrawal } from '../kinds/description';
+import { oncePer } from '../memo';
 import { fieldPath } from '../row-filter';
 
 /* The questions that `KindDescription` answers about parts, with their defaults. All take normalized statements. */
@@ -11,10 +12,10 @@ export function partsOf<S extends Statement>(statement: S): S[] {
   return descriptionOf(statement).split?.(statement) ?? [statement];
 }
 
-export function partKey(part: Statement): string {
+export const partKey = oncePer((part: Statement): string => {
   if (!isKnownKind(part.kind)) return keyOf(part);
   return descriptionOf(part).partKey?.(part) ?? statementKey(part);
-}
+});
 
 export function covers<S extends Statement>(statements: readonly S[], part: S): boolean {
   return statements.length > 0 && (descriptionOf(part).covers?.(statements, part) ?? true);

@@ -1,4 +1,4 @@
-import { mapStrings } from '../collections';
+import { hasText, mapStrings } from '../collections';
 import type { Statement } from '../kinds';
 import type { AssignmentStatement } from '../kinds/assignment';
 import type { FilterStatement } from '../kinds/filter';
@@ -130,15 +130,13 @@ export function readStatements(
   const hasValues = Object.keys(Asset.Values ?? {}).length > 0;
   const fill = (text: string): string => text.replace(/\$\{(\w+)\}/g, (_, name) => Asset.Values[name]);
   return stored.map((statement) =>
-    hasValues && hasDollar(statement)
+    hasValues && hasText(statement, hasDollar)
       ? finish(fromStored(mapStrings(statement, fill), Catalog))
       : fromStored(statement, Catalog),
   );
 }
 
 /** Most statements have none, and looking costs far less than a copy. */
-function hasDollar(value: unknown): boolean {
-  if (typeof value !== 'object') return typeof value === 'string' && value.includes('$');
-  for (const field in value) if (hasDollar((value as Record<string, unknown>)[field])) return true;
-  return false;
+function hasDollar(text: string): boolean {
+  return text.includes('$');
 }

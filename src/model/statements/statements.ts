@@ -3,6 +3,7 @@ import { keyOf } from '../collections';
 import { KINDS } from '../kinds';
 import type { Statement, StatementKind, StatementOf } from '../kinds';
 import type { KindDescription } from '../kinds/description';
+import { oncePer } from '../memo';
 import type { ColumnTarget, Target } from '../targets';
 import { byKind } from '../validation';
 
@@ -18,9 +19,9 @@ export function descriptionOf<S extends Statement>(statement: S): KindDescriptio
 }
 
 /** What a statement is about. Statements with one key merge or conflict. */
-export function statementKey(statement: Statement): string {
-  return keyOf(statement.kind, ...descriptionOf(statement).identity(statement));
-}
+export const statementKey = oncePer((statement: Statement): string =>
+  keyOf(statement.kind, ...descriptionOf(statement).identity(statement)),
+);
 
 /** A statement as a noun phrase, for errors and logs. */
 export function describeStatement(statement: Statement): string {

@@ -137,7 +137,10 @@ export function readSchema(columnList: unknown, keyList: unknown, asText: AsText
     const type = stringOrUndefined(column?.Type ?? column?.type);
     return type === undefined || hasPlaceholder(type) ? { name } : { name, type };
   };
-  const [columns, partitionKeys] = [columnList, keyList].map((list) => [list ?? []].flat().map(readColumn));
-  const isKnown = columns.length > 0 && ![...columns, ...partitionKeys].some(({ name }) => hasPlaceholder(name));
+  const readList = (list: unknown): Column[] => (Array.isArray(list) ? list : [list ?? []].flat()).map(readColumn);
+  const columns = readList(columnList);
+  const partitionKeys = readList(keyList);
+  const isOpen = ({ name }: Column): boolean => hasPlaceholder(name);
+  const isKnown = columns.length > 0 && !columns.some(isOpen) && !partitionKeys.some(isOpen);
   return isKnown ? { columns, partitionKeys } : undefined;
 }

@@ -143,7 +143,7 @@ class DryRun {
     this.copy.stack = stack;
     await run.serve(event, stack);
     // Each request starts from what the last one saved, as in a deploy.
-    this.ledger = undefined;
+    if (run.failures.length > 0 || !this.ledger?.isAsStored) this.ledger = undefined;
     return run;
   }
 

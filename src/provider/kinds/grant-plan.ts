@@ -8,7 +8,8 @@ import { chunks, distinctBy, groupBy, keyOf } from '../../model/collections';
 import { cannotEdit, conflictsWith, coversForm } from '../../model/kinds/grant';
 import { mustRegisterAgain } from '../../model/kinds/location';
 import { LIMITS } from '../../model/limits';
-import { isWithin } from '../../model/names';
+import { once } from '../../model/memo';
+import { PathIndex } from '../../model/path-index';
 import { IAM_ALLOWED_PRINCIPALS, isExternal } from '../../model/principals';
 import { mergeAll, normalize, ofKind, partKey, statementKey } from '../../model/statements';
 import type { GrantStatement, LocationStatement, Statement } from '../../model/statements';
@@ -36,9 +37,9 @@ export function planGrants(changes: readonly GrantChange[], context: PlanContext
   const newGrants = granting.flatMap(({ to }) => to ?? []);
 
   const conflicts = conflictsWith(newGrants);
-  const replaced = familiesOf([...claimed, ...newGrants]);
+  const replaced = once(() => familiesOf([...claimed, ...newGrants]));
   const revokes = groupBy(revoking, ({ subject, from, to }): Phase => {
-    const canOutlastRetagging = !to && replaced.has(policyFamily(subject)) && !concurrent.retaggingOpens(subject);
+    const canOutlastRetagging = !to && replaced().has(policyFamily(subject)) && !concurrent.retaggingOpens(subject);
     if (concurrent.changesRowsOf(subject)) return 'revokeFirst';
     if (concurrent.changesReachOf(subject) && !canOutlastRetagging) return 'revokeFirst';
     return to || conflicts(from ?? subject) || conflicts(subject) ? 'revokeConflicting' : 'revoke';
@@ -174,6 +175,7 @@ class ConcurrentChanges {
   private readonly retagging: boolean;
   private readonly editedFilters: Set<string>;
   private readonly registrations: Change<LocationStatement>[];
+  private readonly registeredAgain: PathIndex<Change<LocationStatement>>;
   private readonly enforcing: boolean;
 
   constructor(private readonly context: PlanContext) {
@@ -183,6 +185,8 @@ class ConcurrentChanges {
     this.retagging = changed.has('assignment') || edited('expression').length > 0;
     this.editedFilters = new Set(ofKind(edited('filter'), 'filter').map(targetKey));
     this.registrations = (changed.get('location') ?? []).filter(({ to }) => to) as Change<LocationStatement>[];
+    const again = this.registrations.filter(({ from, to }) => mustRegisterAgain(from, to));
+    this.registeredAgain = new PathIndex(again, ({ subject }) => subject.arn);
     this.enforcing = ofKind(context.declared, 'enforcement').length > 0;
   }
 
@@ -205,9 +209,7 @@ class ConcurrentChanges {
   /** The service may drop a grant when its filter is edited, or its location is registered anew. */
   mayDrop({ target }: GrantStatement): boolean {
     if (target.kind !== 'location') return this.isEditedFilter(target);
-    return this.registrations.some(
-      (change) => mustRegisterAgain(change.from, change.to) && isWithin(target.arn, change.subject.arn),
-    );
+    return this.registeredAgain.containing(target.arn).length > 0;
   }
 
   /**

@@ -129,7 +129,8 @@ export interface KindDriver<S extends Statement = Statement> {
 
 /** For normalized statements. */
 export function same(a: Statement | null | undefined, b: Statement | null | undefined): boolean {
-  return keyOf(a) === keyOf(b);
+  if (!a || !b) return !a && !b;
+  return a === b || keyOf(a) === keyOf(b);
 }
 
 export function differs({ from, to }: Change): boolean {

@@ -14,8 +14,8 @@ import { openToIam } from '../../aws/permissions';
 import type { Session } from '../../aws/session';
 import { forEachConcurrently } from '../../aws/timing';
 import { hasFlag, mustRegisterAgain, sameRegistration } from '../../model/kinds/location';
-import { isWithin } from '../../model/names';
 import { shortList } from '../../model/near-miss';
+import { PathIndex } from '../../model/path-index';
 import { ofKind } from '../../model/statements';
 import type { EnforcementStatement, LocationStatement } from '../../model/statements';
 import { CONCURRENCY } from '../../model/statements/workload';
@@ -123,8 +123,8 @@ async function exposure(
 ): Promise<string | undefined> {
   if (paths.length === 0) return undefined;
   const enforced = new Set(enforcements.map(({ target }) => targetKey(target)));
-  const pathOver = (table: ListedTable): string | undefined =>
-    paths.find((path) => table.path && isWithin(table.path, path));
+  const index = new PathIndex(paths, String);
+  const pathOver = (table: ListedTable): string | undefined => index.containing(table.path ?? '').at(-1);
   // GetEffectivePermissionsForPath would be one call, but it omits the tables of an encrypted catalog.
   const databases = (await listDatabases(session.aws, session.account))
     .filter(({ TargetDatabase, FederatedDatabase }) => !TargetDatabase && !FederatedDatabase)

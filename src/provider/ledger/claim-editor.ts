@@ -65,12 +65,18 @@ export class ClaimEditor {
   ) {}
 
   claims(): Statement[] {
-    return [...this.ledger.entries.values()].flatMap(({ claims }) => claims[this.owner.id] ?? []);
+    const own: Statement[] = [];
+    for (const { claims } of this.ledger.entries.values()) if (claims[this.owner.id]) own.push(claims[this.owner.id]);
+    return own;
   }
 
   /** The entries that the account may not match yet, with their keys. */
   pending(): [string, LedgerEntry][] {
-    return [...this.ledger.entries].filter(([, entry]) => entry.pending?.includes(this.owner.id));
+    const found: [string, LedgerEntry][] = [];
+    this.ledger.entries.forEach((entry, key) => {
+      if (entry.pending?.includes(this.owner.id)) found.push([key, entry]);
+    });
+    return found;
   }
 
   /** Withdraws those of the `old` claims that are not among the `parts`, and claims the `parts`. */

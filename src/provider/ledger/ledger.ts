@@ -43,6 +43,7 @@ export class Ledger {
   private readonly shardOf = new Map<LedgerEntry, Shard>();
   private readonly touched = new Set<Shard>();
   private filling = 0;
+  private hasLeftOut = false;
 
   /** With a `write` that does nothing, a deploy can be planned without the lock. */
   constructor(
@@ -80,10 +81,16 @@ export class Ledger {
   async save(): Promise<void> {
     const requests = [...this.touched].map(({ name, entries }): WriteRequest => {
       const kept = entries.filter((entry) => this.prune(entry));
+      this.hasLeftOut ||= kept.length < entries.length;
       return kept.length > 0 ? { PutRequest: { Item: toItem(name, kept) } } : { DeleteRequest: { Key: itemKey(name) } };
     });
     if (requests.length > 0) await this.write(requests);
     this.touched.clear();
+  }
+
+  /** Whether loading it again would give the same: all is saved, and no save has left an entry out. */
+  get isAsStored(): boolean {
+    return this.touched.size === 0 && !this.hasLeftOut;
   }
 
   async saveOwner(owner: Owner): Promise<void> {

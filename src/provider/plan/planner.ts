@@ -39,15 +39,15 @@ export function changeOf(entry: LedgerEntry, owners: ReadonlyMap<string, Owner>,
     lacks ? (withoutColumns(claim, lacks) ?? []) : claim,
   );
   const released = [...(entry.released ?? []), ...expired].map(withoutTerms);
-  const change = { subject: withoutTerms(subjectOf(entry)!), from: entry.seen ?? undefined, claims, released };
-  if (entry.override) return { ...change, claims: [], to: entry.override.form ?? undefined };
+  const subject = withoutTerms(subjectOf(entry)!);
+  const from = entry.seen ?? undefined;
+  if (entry.override) return { subject, from, claims: [], released, to: entry.override.form ?? undefined };
   if (entry.restoring === null || (entry.restoring && expired.length === 0)) {
-    return { ...change, claims: [], to: entry.restoring ?? undefined };
+    return { subject, from, claims: [], released, to: entry.restoring ?? undefined };
   }
-  if (claims.length === 0) return { ...change, to: found };
-  const to = combineClaims(claims, found);
-  if (!to) throw conflict(entry, owners);
-  return { ...change, to };
+  const to = claims.length === 0 ? found : combineClaims(claims, found);
+  if (!to && claims.length > 0) throw conflict(entry, owners);
+  return { subject, from, claims, released, to };
 }
 
 /** What the account should have without claims, once those that have expired are withdrawn. */
@@ -62,7 +62,12 @@ export function foundAfterExpiry(entry: LedgerEntry, now: number): Statement | u
 
 /** The claims that hold at a time, in the forms that the account lists. */
 export function claimsInForce(claims: readonly Statement[], now: number): Statement[] {
-  return claims.flatMap((claim) => claimInForce(claim, now) ?? []).map(withoutTerms);
+  const inForce: Statement[] = [];
+  for (const claim of claims) {
+    const left = claimInForce(claim, now);
+    if (left) inForce.push(withoutTerms(left));
+  }
+  return inForce;
 }
 
 function claimsOfStacks({ claims }: LedgerEntry, owners: ReadonlyMap<string, Owner>): [string, Statement][] {

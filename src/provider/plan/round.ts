@@ -205,20 +205,25 @@ export class Round {
 
   private context(): PlanContext {
     const { session, ledger, goal, settled } = this.job;
-    const entries = [...ledger.entries.values()];
+    const claimed: Statement[] = [];
+    const changedByHand = new Map<string, Statement | null>();
+    const retained: Statement[] = [];
+    ledger.entries.forEach((entry, key) => {
+      const { claims, restoring, changedTo, found } = entry;
+      if (restoring === undefined) claimed.push(...claimsInForce(Object.values(claims), this.now));
+      else if (restoring) claimed.push(restoring);
+      if (changedTo !== undefined) changedByHand.set(key, changedTo);
+      if (found && this.isRetained(entry)) retained.push(found);
+    });
     return {
       account: session.account,
       undoing: goal === 'undo',
       resuming: !settled,
       changes: this.pending().map((entry) => changeOf(entry, ledger.owners, this.now)),
       declared: goal === 'undo' ? [] : goal.statements,
-      claimed: entries.flatMap(({ claims, restoring }) =>
-        restoring === undefined ? claimsInForce(Object.values(claims), this.now) : (restoring ?? []),
-      ),
-      changedByHand: new Map(
-        [...ledger.entries].flatMap(([key, { changedTo }]) => (changedTo === undefined ? [] : [[key, changedTo]])),
-      ),
-      retained: entries.filter((entry) => this.isRetained(entry)).flatMap(({ found }) => found ?? []),
+      claimed,
+      changedByHand,
+      retained,
     };
   }
 
