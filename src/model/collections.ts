@@ -65,7 +65,8 @@ export function mapStrings<T>(value: T, replace: (text: string) => string): T {
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, replace)) as T;
   if (typeof value !== 'object' || value === null) return value;
   const copy: Record<string, unknown> = {};
-  for (const [field, item] of Object.entries(value)) {
+  for (const field of Object.keys(value)) {
+    const item = (value as Record<string, unknown>)[field];
     if (item !== undefined) copy[field] = mapStrings(item, replace);
   }
   return copy as T;

@@ -1,12 +1,13 @@
-import { Stack, Token, Validations } from 'aws-cdk-lib';
+import { Stack, Validations } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
+import { hasToken } from './placeholders';
 
 /** Tells cdk-nag why a policy of ours has a wildcard in these resources, and in no others. */
 export function acknowledgeWildcards(policyHolder: IConstruct, resources: readonly string[], reason: string): void {
   const done = new Set<string>();
   const acknowledge = (): string[] => {
     for (const arn of resources) {
-      const resource = flatten(Token.isUnresolved(arn) ? Stack.of(policyHolder).resolve(arn) : arn);
+      const resource = flatten(hasToken(arn) ? Stack.of(policyHolder).resolve(arn) : arn);
       if (resource.includes('*') && !done.has(resource)) {
         // What Validations.acknowledge records, which refuses an id with a space or a lone bracket, as a user's prefix
         // may have.
@@ -19,7 +20,7 @@ export function acknowledgeWildcards(policyHolder: IConstruct, resources: readon
   };
   acknowledge();
   // Again at validation: a reference to another stack has only then become an import.
-  if (resources.some((arn) => Token.isUnresolved(arn))) policyHolder.node.addValidation({ validate: acknowledge });
+  if (resources.some(hasToken)) policyHolder.node.addValidation({ validate: acknowledge });
 }
 
 /** Tells cdk-nag's packs for NIST 800-53 why a rule does not apply to a construct and what is under it. */
@@ -40,7 +41,7 @@ export function acknowledgeInlinePolicies(construct: IConstruct): void {
 
 /** A resolved value as cdk-nag writes it in a finding's id. */
 function flatten(value: unknown): string {
-  if (typeof value === 'string') return value.replaceAll('${', '<').replaceAll('}', '>');
+  if (typeof value === 'string') return value.replace(/\$\{|\}/g, (mark) => (mark === '}' ? '>' : '<'));
   const [[name, argument]] = Object.entries(value as Record<string, any>);
   switch (name) {
     case 'Ref':

@@ -4,14 +4,18 @@ import type { Account, AccountEntry } from './account';
 import { environmentOf, stageOf } from './environment';
 import type { Placement, StatementBatch } from './placement';
 import { Registry } from './registry';
-import { getOrCreate, groupBy, keyOf } from '../model/collections';
+import { getOrCreate, groupBy, hasText } from '../model/collections';
 import { mergeAll } from '../model/statements';
-import type { GrantStatement } from '../model/statements';
+import type { GrantStatement, Statement } from '../model/statements';
 import { databaseOf, targetKey } from '../model/targets';
 
 /** Whether canonical text has no deploy-time value but the account, the Region and the partition. */
 export function isSameInEveryStack(text: string): boolean {
   return !/\$\{(?!AWS::(AccountId|Region|Partition)\})/.test(text);
+}
+
+function isPortable(statement: Statement): boolean {
+  return !hasText(statement, (text) => text.includes('${') && !isSameInEveryStack(text));
 }
 
 /**
@@ -47,7 +51,7 @@ export function listGrantsElsewhere(
       () => placement.waitsFor(later, earlier),
     );
   const canSay = (stack: Stack, { statement, references, boundTo }: AccountEntry): boolean =>
-    isSameInEveryStack(keyOf(statement)) ||
+    isPortable(statement) ||
     (!boundTo && references.length > 0 && references.every((unit) => Stack.of(unit) === stack));
 
   const pairs: { stack: Stack; entry: AccountEntry<GrantStatement> }[] = [];
@@ -70,8 +74,7 @@ export function listGrantsElsewhere(
     const batch = placement.mainBatchOf(stack, account);
     if (!batch) continue;
     const usable = own.filter(
-      ({ entry }) =>
-        isSameInEveryStack(keyOf(entry.statement)) || entry.references.every((unit) => placement.tryOrder(batch, unit)),
+      ({ entry }) => isPortable(entry.statement) || entry.references.every((unit) => placement.tryOrder(batch, unit)),
     );
     listed.set(batch, mergeAll(usable.map(({ entry }) => entry.statement)));
   }

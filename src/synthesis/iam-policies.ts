@@ -11,8 +11,9 @@ import type { SynthesisOutput } from './output';
 import type { StatementBatch } from './placement';
 import { PolicyValue } from './policy-values';
 import { fail, warn } from './problems';
-import { getOrCreate, groupBy, keyOf, mapStrings, sortedBy, sortedSet } from '../model/collections';
+import { getOrCreate, groupBy, keyOf, sortedBy, sortedSet } from '../model/collections';
 import { endOf } from '../model/expiry';
+import { oncePer, oncePerText } from '../model/memo';
 import { fold } from '../model/names';
 import { shortList } from '../model/near-miss';
 import { parsePrincipal } from '../model/principals';
@@ -75,10 +76,12 @@ function statementsOf(allows: readonly PolicyAllow[], { placeholders }: Account)
   );
 }
 
-function allowsOf(entries: readonly AccountEntry[], account: Account): IamAllow[] {
-  const needs = entries.flatMap(({ declaration }) => declaration.iam!.allow);
-  return needs.flatMap((need) => (typeof need === 'function' ? need(account) : need));
+function allowsOf({ declaration }: AccountEntry, account: Account): IamAllow[] {
+  return declaration.iam!.allow.flatMap((need) => (typeof need === 'function' ? need(account) : need));
 }
+
+/** The readers of an account mostly need the same ARNs. */
+const glueArnsOf = oncePer((account: Account) => oncePerText((arn) => withFoldedNames(account.canonicalize(arn))));
 
 /** Glue stores names in lower case. The resource type before them, such as `userDefinedFunction`, keeps its case, and so does a connection's name. */
 function withFoldedNames(arn: string): string {
@@ -89,12 +92,15 @@ function withFoldedNames(arn: string): string {
 /** Each resource is allowed until the last grant that needs it ends, since IAM alone reaches a table that is open. */
 function combine(entries: readonly AccountEntry[], account: Account): PolicyAllow[] {
   const endsByActions = new Map<string, Map<string, number>>();
+  const reasons = new Map<string, string | undefined>();
   for (const entry of entries) {
     const end = endOf(entry.statement as GrantStatement);
-    for (const allow of allowsOf([entry], account)) {
-      const ends = getOrCreate(endsByActions, keyOf(...allow.actions), () => new Map<string, number>());
-      for (const given of account.canonicalize(allow.resources)) {
-        const arn = allow.actions[0].startsWith('glue:') ? withFoldedNames(given) : given;
+    for (const allow of allowsOf(entry, account)) {
+      const actions = keyOf(...allow.actions);
+      const ends = getOrCreate(endsByActions, actions, () => new Map<string, number>());
+      reasons.set(actions, allow.why);
+      const isGlue = allow.actions[0].startsWith('glue:');
+      for (const arn of isGlue ? allow.resources.map(glueArnsOf(account)) : account.canonicalize(allow.resources)) {
         ends.set(arn, Math.max(end, ends.get(arn) ?? end));
       }
     }
@@ -102,7 +108,12 @@ function combine(entries: readonly AccountEntry[], account: Account): PolicyAllo
   return sortedBy(endsByActions, ([actions]) => actions).flatMap(([actions, ends]) =>
     Array.from(
       groupBy(sortedSet(ends.keys()), (arn) => ends.get(arn)!),
-      ([end, resources]) => ({ actions: JSON.parse(actions), resources, conditions: until(end) }),
+      ([end, resources]) => ({
+        actions: JSON.parse(actions),
+        resources,
+        conditions: until(end),
+        why: reasons.get(actions),
+      }),
     ),
   );
 }
@@ -163,9 +174,9 @@ function attach(
     );
   }
 
-  const reasons = new Map(allowsOf(entries, account).map(({ actions, why }) => [keyOf(actions), why]));
   for (const [i, part] of (parts ?? [allows]).entries()) {
-    const restored = mapStrings(part, (text) => account.placeholders.restore(text));
+    const restore = (arn: string): string => account.placeholders.restore(arn);
+    const restored = part.map((allow) => ({ ...allow, resources: allow.resources.map(restore) }));
     const properties = { policyDocument: documentOf(restored), ...holder };
     const id = `Policy${digest(principal)}`;
     const policyName = iamNameFor(stack, principal);
@@ -174,9 +185,7 @@ function attach(
         ? new CfnManagedPolicy(governanceScope(stack), `${id}Part${i + 1}`, properties)
         : new CfnPolicy(governanceScope(stack), id, { ...properties, policyName }),
     );
-    for (const { actions, resources } of restored) {
-      acknowledgeWildcards(policy, resources, reasons.get(keyOf(actions)) ?? WILDCARD_REASON);
-    }
+    for (const { resources, why } of restored) acknowledgeWildcards(policy, resources, why ?? WILDCARD_REASON);
     for (const dependent of entries.flatMap(({ dependents }) => [...dependents])) output.wait(dependent, policy);
   }
 }
@@ -191,7 +200,7 @@ function split(allows: readonly PolicyAllow[]): PolicyAllow[][] {
   const most = MANAGED_POLICY_LENGTH * 0.9;
   const parts: (PolicyAllow & { resources: string[] })[][] = [[]];
   let length = 0;
-  for (const { actions, resources, conditions } of allows) {
+  for (const { actions, resources, conditions, why } of allows) {
     const overhead = lengthOf([{ actions, resources: [], conditions }]);
     for (const resource of resources) {
       if (length + overhead + resource.length > most) {
@@ -200,7 +209,7 @@ function split(allows: readonly PolicyAllow[]): PolicyAllow[][] {
       }
       const part = parts.at(-1)!;
       if (part.at(-1)?.actions !== actions) {
-        part.push({ actions, resources: [], conditions });
+        part.push({ actions, resources: [], conditions, why });
         length += overhead;
       }
       part.at(-1)!.resources.push(resource);

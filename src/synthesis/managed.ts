@@ -15,7 +15,7 @@ import type { StatementBatch } from './placement';
 import { fail } from './problems';
 import { ProviderFunction } from './provider-function';
 import type { ProviderRights } from './provider-rights';
-import { distinctBy, keyOf, mapStrings, sortedBy, sortedSet } from '../model/collections';
+import { distinctBy, hasText, keyOf, mapStrings, sortedBy, sortedSet } from '../model/collections';
 import type { Statement } from '../model/statements';
 import { optInsByTagIn, permissionSetsIn } from '../model/statements/kept';
 import { restrictedTableOf } from '../model/statements/open-tables';
@@ -119,7 +119,7 @@ function pack(
   mostBytes: number,
 ): Pick<ProviderProperties, 'Statements' | 'Asset'> {
   const stored = statements.map((statement) => toStored(statement, account.id));
-  if (deployedBytes(stored, restore) > mostBytes) return { Asset: writeAsset(stack, stored, restore) };
+  if (isLongerThan(mostBytes, stored, restore)) return { Asset: writeAsset(stack, stored, restore) };
   return { Statements: mapStrings(stored.map(inReadingOrder), restore) };
 }
 
@@ -146,12 +146,17 @@ function inReadingOrder(stored: object): object {
   return { kind, principal, catalog, database, table, target: target && inReadingOrder(target), ...rest };
 }
 
-function deployedBytes(value: unknown, restore: (text: string) => string): number {
+/** Whether a list takes more than so many bytes of JSON once it is deployed. */
+function isLongerThan(mostBytes: number, list: readonly unknown[], restore: (text: string) => string): boolean {
   const resolved = 'x'.repeat(RESOLVED_TOKEN_BYTES);
-  const sized = mapStrings(value, (text) =>
-    text.includes('${') ? replaceTokens(restore(text), () => resolved) : text,
-  );
-  return Buffer.byteLength(JSON.stringify(sized));
+  const sized = (text: string): string => (text.includes('${') ? replaceTokens(restore(text), () => resolved) : text);
+  // The opening bracket, and a comma or the closing one after each item.
+  let bytes = 1;
+  for (const item of list) {
+    bytes += Buffer.byteLength(JSON.stringify(mapStrings(item, sized))) + 1;
+    if (bytes > mostBytes) return true;
+  }
+  return false;
 }
 
 function writeAsset(stack: Stack, stored: unknown[], restore: (text: string) => string): StatementsAsset {
@@ -171,7 +176,11 @@ function writeAsset(stack: Stack, stored: unknown[], restore: (text: string) => 
       .map((part) => (restore(part) === part ? literal(part) : valueName(part)))
       .join('');
   };
-  const content = `[\n${stored.map((statement) => JSON.stringify(mapStrings(statement, canonicalize))).join(',\n')}\n]\n`;
+  const lineOf = (statement: unknown): string => {
+    const isLiteral = !hasText(statement, (text) => text.includes('$') || restore(text) !== text);
+    return JSON.stringify(isLiteral ? statement : mapStrings(statement, canonicalize));
+  };
+  const content = `[\n${stored.map(lineOf).join(',\n')}\n]\n`;
   const Values = Object.fromEntries([...values].sort());
   if (JSON.stringify(Object.keys(Values)).length + values.size * RESOLVED_TOKEN_BYTES > MOST_INLINE_BYTES) {
     fail(

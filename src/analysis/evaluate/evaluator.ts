@@ -227,7 +227,8 @@ export class Evaluator {
    */
   public accessTo(ref: InRegion<TableRef>): Access[] {
     const table = this.table(ref);
-    return this.candidates(this.securable(table), table.tagSets, this.withOwnRows(table))
+    const named = table.entry.grants.concat(allTablesGrants(table.entry.database));
+    return this.candidates(this.securable(table), named, table.tagSets, this.withOwnRows(table))
       .map((who) => this.accessOn(who, table))
       .filter(isWorthListing);
   }
@@ -277,7 +278,9 @@ export class Evaluator {
   }
 
   public accessToDatabase(ref: InRegion<DatabaseRef>): DatabaseAccess[] {
-    return this.candidates(this.databaseSecurable(ref), [this.database(ref).tags])
+    return this.candidates(this.databaseSecurable(ref), this.resources.databaseEntry(ref).grants, [
+      this.database(ref).tags,
+    ])
       .map((who) => this.databaseAccess(who, ref))
       .filter(isWorthListing);
   }
@@ -377,9 +380,14 @@ export class Evaluator {
   }
 
   /** Everyone who may hold something on a table or database in their own name, sorted. */
-  private candidates(on: Securable, tagSets: readonly Tags[], others: readonly Who[] = []): Who[] {
-    const named = on.scopes.flatMap((scope) => (scope === on.owner ? catalogGrants(on.owner) : scope.grants));
-    return this.reachedBy(on, [named, ...this.policies.grantsMatching(on.owner, tagSets)].flat(), others);
+  private candidates(
+    on: Securable,
+    named: readonly Placed[],
+    tagSets: readonly Tags[],
+    others: readonly Who[] = [],
+  ): Who[] {
+    const grants = [named, catalogGrants(on.owner), ...this.policies.grantsMatching(on.owner, tagSets)].flat();
+    return this.reachedBy(on, grants, others);
   }
 
   /** The holders of these grants, and whoever needs none of their own. */

@@ -4,7 +4,7 @@ import { Construct } from 'constructs';
 import { Ceiling } from './private/ceiling';
 import { declareFileGrant } from './private/file-grants';
 import { FileGrantees } from './private/grantees';
-import { parseAccessFile } from './private/parse';
+import type * as parse from './private/parse';
 import type { ILakeResource } from '../core/lake-resource';
 import { checkOptions } from '../core/private/options';
 
@@ -65,4 +65,10 @@ export class AccessFile extends Construct {
     }
     return scope;
   }
+}
+
+/** An app without an access file does not pay for loading the YAML parser. */
+function parseAccessFile(file: string): parse.ParsedFile {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  return (require('./private/parse') as typeof parse).parseAccessFile(file);
 }

@@ -34,7 +34,7 @@ export function mergeStatements(statements: readonly Statement[]): MergeResult {
         statement.kind === 'grant' && from.length > 1
           ? from.filter((i) => hasSameTerms(normalized[i], statement))
           : from;
-      result.merged.push({ statement: group.includes(statement) ? statement : normalize(statement), from: own });
+      result.merged.push({ statement: normalize(statement), from: own });
     }
   }
   return result;

@@ -9,12 +9,14 @@ import type {
 } from '../../../analysis/evaluate/types';
 import { columnsByRows } from '../../../analysis/explain/wording';
 import type { Origin } from '../../../analysis/lake-set';
+import { AlikeAccess } from '../../../analysis/listing/alike-access';
 import { addsTo } from '../../../analysis/routes/cells';
 import { routesOf } from '../../../analysis/routes/routes';
 import type { Cells, LastStep, Route } from '../../../analysis/routes/types';
 import type { SourcedLakeSet } from '../../../analysis/sources';
 import { providerRoles } from '../../../analysis/sources/resources';
 import { getOrCreate, keyOf, sortedSet } from '../../../model/collections';
+import { oncePer } from '../../../model/memo';
 
 /*
  * Users keep this text in snapshot tests, so its form never changes. That is why it has
@@ -56,6 +58,7 @@ export function accessText(
     ((principal.startsWith('${') && paths.get(principal)) || principal) +
     (condition === undefined ? '' : ` when ${condition}`);
   const routes = routesOf(evaluator);
+  const alike = new AlikeAccess(evaluator);
 
   const grantEntries = (
     resource: GovernedDatabase | GovernedTable,
@@ -63,10 +66,10 @@ export function accessText(
   ): string[] =>
     held
       .filter(({ principal }) => !providers.includes(principal))
-      .filter(({ via, unknown }) => [resource, ...via, ...unknown].some(({ origin }) => isOurs(origin)))
-      .map((access) =>
-        [`  ${nameOf(access)}: ${rightsOf(access)}`, ...('columns' in access ? cellsOf(access) : [])].join('\n'),
-      );
+      .filter(
+        ({ via, unknown }) => isOurs(resource.origin) || [...via, ...unknown].some(({ origin }) => isOurs(origin)),
+      )
+      .map((access) => `  ${nameOf(access)}: ${rightsOf(access)}${'columns' in access ? cellsOf(access) : ''}`);
 
   const routeEntries = (table: GovernedTable): string[] =>
     routes
@@ -75,7 +78,7 @@ export function accessText(
         (route) => (isOurs(table.origin) || route.origins.some(isOurs)) && !routes.isAdministrator(route.principal),
       )
       .filter((route) => addsTo([evaluator.access(route, table)], route))
-      .map((route) => [`  ${nameOf(route)}: ${wayOf(route)}`, ...cellsOf(route)].join('\n'));
+      .map((route) => `  ${nameOf(route)}: ${wayOf(route)}${cellsOf(route)}`);
 
   const text: string[] = [];
   const bodies = new Map<string, Body>();
@@ -94,10 +97,7 @@ export function accessText(
     );
     for (const table of evaluator.everyTableIn(database)) {
       const likeness = keyOf(routes.classOf(table), table.columns, isOurs(table.origin));
-      const entries = (): string[] => [
-        ...grantEntries(table, evaluator.accessTo(table)),
-        ...new Set(routeEntries(table)),
-      ];
+      const entries = (): string[] => [...grantEntries(table, alike.accessTo(table)), ...new Set(routeEntries(table))];
       add(
         `table ${table.database}.${table.table}`,
         table,
@@ -125,9 +125,16 @@ function rightsOf({ permissions, grantable, unknown }: Access | DatabaseAccess):
   return [...held, ...(unknown.length > 0 ? ['unknown'] : [])].join(', ');
 }
 
-function cellsOf({ columns, newColumns }: Cells): string[] {
-  const readable = new Map([...columns, ...(newColumns === undefined ? [] : [[OTHER, newColumns] as const])]);
-  return columnsByRows(readable)
-    .map(([rows, some]) => `    reads ${sortedSet(some).join(', ')}${rows === 'TRUE' ? '' : ` where ${rows}`}`)
-    .sort();
+/** Most readers of a table share their columns. */
+const cellTexts = oncePer((_: Cells['columns']) => new Map<string | undefined, string>());
+
+/** A line for each set of rows, each after a line break. */
+function cellsOf({ columns, newColumns }: Cells): string {
+  return getOrCreate(cellTexts(columns), newColumns, () => {
+    const readable = new Map([...columns, ...(newColumns === undefined ? [] : [[OTHER, newColumns] as const])]);
+    return columnsByRows(readable)
+      .map(([rows, some]) => `\n    reads ${sortedSet(some).join(', ')}${rows === 'TRUE' ? '' : ` where ${rows}`}`)
+      .sort()
+      .join('');
+  });
 }

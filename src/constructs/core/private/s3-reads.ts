@@ -32,14 +32,19 @@ const IDENTITY = /^AWS::IAM::(Role|User|Group)$/;
 const MANY_IDENTITIES = /^(\*|\d{12}|.*:root|[\w.-]+\.amazonaws\.com)$/;
 const READS_EVERY_BUCKET = /:iam::aws:policy\/AmazonS3(FullAccess|ReadOnlyAccess)$/;
 
+const pseudoParametersOf = oncePer(
+  ({ account, region }: Stack) =>
+    new Map([
+      ['AWS::Partition', 'aws'],
+      ['AWS::AccountId', known(account) ?? 'account'],
+      ['AWS::Region', known(region) ?? 'region'],
+    ]),
+);
+
 /** A value with a name in place of each reference, so that one bucket or role reads the same from every stack. */
 function withNames(scope: IConstruct, value: unknown): any {
-  const { account, region } = Stack.of(scope);
-  const pseudo = new Map([
-    ['AWS::Partition', 'aws'],
-    ['AWS::AccountId', known(account) ?? 'account'],
-    ['AWS::Region', known(region) ?? 'region'],
-  ]);
+  if (typeof value !== 'object' && !hasToken(String(value))) return value;
+  const pseudo = pseudoParametersOf(Stack.of(scope));
   const nameOf = ({ target, displayName }: Reference): string => {
     if (!CfnResource.isCfnResource(target)) return pseudo.get(displayName) ?? `\${${target.node.path}.${displayName}}`;
     const fixed = withNames(target, (target as any)[NAMES[target.cfnResourceType] ?? '']);

@@ -1,6 +1,7 @@
 import { ALL_ROWS, rowsOf } from '../../../analysis/evaluate/rows';
 import { OTHER } from '../../../analysis/evaluate/types';
-import type { Access, Reason } from '../../../analysis/evaluate/types';
+import type { Access, Evaluator, GovernedTable, Reason } from '../../../analysis/evaluate/types';
+import { oncePer } from '../../../model/memo';
 import { shortList } from '../../../model/near-miss';
 import { risk } from '../../../model/problem';
 import type { Problem } from '../../../model/problem';
@@ -19,11 +20,14 @@ export interface DeclaredView {
 /** A view does not inherit the tags of its tables' columns, so a grant that was meant for tables may show those. */
 export function* checkViewReaders(account: Account, declared: DeclaredView): Iterable<Problem> {
   const evaluator = evaluatorOf(account);
-  const early = earlyReaders(account, declared.view);
-  for (const reader of [...accidentalReaders(account, declared.view), ...early]) {
-    const when = early.includes(reader)
-      ? 'from when it is made until it has its own tags'
-      : 'only because of its database';
+  const readers: [Access, string][] = [];
+  for (const reader of accidentalReaders(account, declared.view)) {
+    readers.push([reader, 'only because of its database']);
+  }
+  for (const reader of earlyReaders(account, declared.view)) {
+    readers.push([reader, 'from when it is made until it has its own tags']);
+  }
+  for (const [reader, when] of readers) {
     for (const table of declared.tables) {
       const gained = columnsGained(evaluator.access(reader, table), declared.record);
       if (gained.length === 0) continue;
@@ -40,9 +44,14 @@ export function* checkViewReaders(account: Account, declared: DeclaredView): Ite
 /** Those whom the view's own tags shut out. It is made after the stack's grants, and has its database's tags at first. */
 function earlyReaders(account: Account, view: TableTarget): Access[] {
   const evaluator = evaluatorOf(account);
-  const untagged = evaluator.accessTo({ ...view, table: OTHER });
-  return untagged.filter((reader) => reader.columns.size > 0 && evaluator.access(reader, view).columns.size === 0);
+  const untagged = readersOf(evaluator)(evaluator.table({ ...view, table: OTHER }));
+  return untagged.filter((reader) => evaluator.access(reader, view).columns.size === 0);
 }
+
+/** The views of a database all ask about its untagged table. */
+const readersOf = oncePer((evaluator: Evaluator) =>
+  oncePer((table: GovernedTable) => evaluator.accessTo(table).filter(({ columns }) => columns.size > 0)),
+);
 
 /** Those who read it only by a grant on all tables of its database, or by tags that it inherits. */
 function accidentalReaders(account: Account, view: TableTarget): Access[] {
