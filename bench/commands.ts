@@ -44,7 +44,7 @@ function writeLog(file: string, { stacks }: GeneratedLake): void {
 const written = new Set<string>();
 const parsingSeconds = new Map<string, Promise<number>>();
 
-function write(source: Source, lake: GeneratedLake, folder: string): string {
+export function writeSource(source: Source, lake: GeneratedLake, folder: string): string {
   const file = path.join(folder, source);
   fs.mkdirSync(folder, { recursive: true });
   if (!written.has(file)) WRITERS[source](file, lake);
@@ -86,7 +86,7 @@ function command(name: string, sources: Source[], jobFor: (lake: GeneratedLake, 
   return {
     name,
     time(lake, folder) {
-      const files = sources.map((source) => write(source, lake, folder));
+      const files = sources.map((source) => writeSource(source, lake, folder));
       return timeJob(jobFor(lake, files), files, folder);
     },
   };
@@ -194,7 +194,7 @@ const verify: Interface = {
   name: 'verify',
   time: (lake, folder) =>
     withAccount(lake, (environment) => {
-      const file = write('first-account.json', lake, folder);
+      const file = writeSource('first-account.json', lake, folder);
       const asking = lakegov('verify', file, '--table', `${lake.table.database}.${lake.table.table}`);
       return timeJob({ command: asking, prints: /^AWS agrees with [1-9]/, environment }, [file], folder);
     }),

@@ -1,5 +1,5 @@
 import { typeOf } from './assembly';
-import type { GeneratedStack } from './assembly';
+import type { GeneratedStack, GeneratedTable } from './assembly';
 import { ACCOUNT } from './large-lake';
 import { OTHER_ROLES } from './snapshot';
 import { Console } from '../test/support/aws';
@@ -16,10 +16,12 @@ export function prepareAccount(aws: FakeAws, stacks: readonly GeneratedStack[]):
   for (const name of OTHER_ROLES) aws.addRole(name);
   for (const { tables, roles } of stacks) {
     for (const { name } of roles) aws.addRole(name);
-    for (const { database, table, columns, location } of tables) {
-      const typed = columns.map((column) => `${column}:${typeOf(column)}`);
-      account.addTable(database, table, typed, { location: `s3://${location}` });
-    }
+    for (const table of tables) addTable(account, table);
   }
   return account;
+}
+
+export function addTable(account: Console, { database, table, columns, location }: GeneratedTable): void {
+  const typed = columns.map((column) => `${column}:${typeOf(column)}`);
+  account.addTable(database, table, typed, { location: `s3://${location}` });
 }

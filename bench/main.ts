@@ -1,5 +1,6 @@
 import * as os from 'node:os';
 import { analysis } from './analysis';
+import { CHROMIUM } from './browser';
 import { COMMANDS } from './commands';
 import { iam } from './iam';
 import { logs } from './logs';
@@ -13,10 +14,11 @@ import { SHAPES } from './shapes';
 import { synth } from './synth';
 import { synthApps } from './synth-apps';
 import { terraform } from './terraform';
+import { views } from './views';
 import { suggest } from '../src/model/near-miss';
 
 /** Each is timed on every shape. */
-const INTERFACES: readonly Interface[] = [...COMMANDS, provider, keeper];
+const INTERFACES: readonly Interface[] = [...COMMANDS, ...(CHROMIUM ? [views] : []), provider, keeper];
 
 /** Each has inputs of its own, and returns its results as Markdown. */
 const BENCHMARKS = new Map<string, (folder: string) => string | Promise<string>>([

@@ -77,7 +77,7 @@ export async function matrix(
 
 function progressLine(cell: Cell): string {
   const { shape, name, small, large } = cell;
-  const memory = large.megabytes ? `, ${Math.round(large.megabytes)} MB` : '';
+  const memory = large.megabytes && large.calls === undefined ? `, ${Math.round(large.megabytes)} MB` : '';
   return `${shape.name} ${name}: ${small.seconds.toFixed(2)} to ${againstTarget(cell)}${memory}, grows ${growth(cell)}`;
 }
 
@@ -85,8 +85,10 @@ function boldIf(isMissed: boolean, text: string): string {
   return isMissed ? `**${text}**` : text;
 }
 
-function againstTarget({ large: { seconds, allowedSeconds, calls } }: Cell): string {
-  if (calls !== undefined) return `${seconds.toFixed(2)}, ${calls.toLocaleString('en-US')} calls`;
+function againstTarget({ large: { seconds, megabytes = 0, allowedSeconds, calls } }: Cell): string {
+  if (calls !== undefined) {
+    return `${seconds.toFixed(2)}, ${calls.toLocaleString('en-US')} calls, ${Math.round(megabytes)} MB`;
+  }
   if (allowedSeconds === undefined) return seconds.toFixed(2);
   const share = seconds / allowedSeconds;
   return boldIf(share > 1, `${seconds.toFixed(2)} (${share.toFixed(1)})`);

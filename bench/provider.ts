@@ -1,84 +1,24 @@
-import * as assert from 'node:assert';
-import { typeOf } from './assembly';
-import { ofFirstAccount, prepareAccount } from './fake-account';
-import { ACCOUNT, REGION } from './large-lake';
-import type { Interface, Timing } from './matrix';
-import { cpuSecondsOf } from './measure';
-import type { GeneratedLake } from './shapes';
-import { lastSegment } from '../src/model/names';
-import { LEDGER_VARIABLE } from '../src/model/statements/properties';
-import { createHandler } from '../src/provider/keeper/handler';
-import { Bench, LEDGER } from '../test/provider/bench';
-import { FakeAws } from '../test/support/aws';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { build } from 'esbuild';
+import type { Interface } from './matrix';
+import { measure, node } from './measure';
 
-/* The provider and the keeper, on the first account of a shape. They run in this process, with the fake service. */
+/* The provider and the keeper. Each run is a process of its own, so that its memory is known. */
 
-const HOUR = 3_600_000;
-const LAMBDA_TIMEOUT = 900_000;
-
-function emptyAccount({ stacks }: GeneratedLake): Bench {
-  const aws = new FakeAws({ pages: 'full' });
-  prepareAccount(aws, ofFirstAccount(stacks));
-  return new Bench(aws);
+function inProcess(name: 'provider' | 'keeper'): Interface {
+  return {
+    name,
+    async time(lake, folder) {
+      const [outfile, file] = ['provider-process.js', 'lake.json'].map((one) => path.join(folder, one));
+      const entryPoints = [path.join(__dirname, 'provider-process.ts')];
+      await build({ entryPoints, outfile, bundle: true, platform: 'node', mainFields: ['module', 'main'] });
+      fs.writeFileSync(file, JSON.stringify({ ...lake, edited: [] }));
+      const { job } = await measure({ job: { command: node(outfile, name, file), prints: /"calls":[1-9]/ } });
+      return { ...JSON.parse(job.output), megabytes: job.megabytes };
+    },
+  };
 }
 
-async function deploy(bench: Bench, { stacks }: GeneratedLake): Promise<void> {
-  for (const { name, statements } of ofFirstAccount(stacks)) {
-    const stack = bench.stack(name);
-    assert.strictEqual(await stack.attempt(statements), undefined);
-    stack.state.status = 'CREATE_COMPLETE';
-  }
-}
-
-async function sweep({ aws, role }: Bench): Promise<void> {
-  const name = `arn:aws:lambda:${REGION}:${ACCOUNT}:function:keeper`;
-  const handler = createHandler({
-    now: aws.clock.now,
-    sleep: aws.clock.sleep,
-    log: () => {},
-    env: { [LEDGER_VARIABLE]: LEDGER },
-    clientConfig: aws.clientConfig(aws.signIn(role)),
-  });
-  await handler(
-    { sweep: { account: ACCOUNT } },
-    { getRemainingTimeInMillis: () => LAMBDA_TIMEOUT, invokedFunctionArn: name },
-  );
-}
-
-async function timed({ aws }: Bench, work: () => Promise<void>): Promise<Timing> {
-  aws.calls = [];
-  const seconds = await cpuSecondsOf(work);
-  return { seconds, calls: aws.calls.length };
-}
-
-/** The first deploy. */
-export const provider: Interface = {
-  name: 'provider',
-  async time(lake) {
-    const bench = emptyAccount(lake);
-    const timing = await timed(bench, () => deploy(bench, lake));
-    assert.ok(bench.console.describe('grant').some((grant) => grant.includes(lastSegment(lake.reader))));
-    return timing;
-  },
-};
-
-/** The hourly sweep, after one table was rebuilt and its event lost. */
-export const keeper: Interface = {
-  name: 'keeper',
-  async time(lake) {
-    const bench = emptyAccount(lake);
-    await deploy(bench, lake);
-    const declared = bench.console.describe().sort();
-
-    const { database, table, columns, location } = lake.table;
-    bench.aws.clock.advance(2 * HOUR);
-    bench.console.glue('DeleteTable', { DatabaseName: database, Name: table });
-    const typed = columns.map((column) => `${column}:${typeOf(column)}`);
-    bench.console.addTable(database, table, typed, { location: `s3://${location}` });
-    assert.notDeepStrictEqual(bench.console.describe().sort(), declared);
-
-    const timing = await timed(bench, () => sweep(bench));
-    assert.deepStrictEqual(bench.console.describe().sort(), declared);
-    return timing;
-  },
-};
+export const provider = inProcess('provider');
+export const keeper = inProcess('keeper');

@@ -1,17 +1,14 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
 import type { Page } from 'playwright-core';
 import { writeAssembly } from './assembly';
+import { CHROMIUM, SCANNED, timeSteps } from './browser';
+import type { Step } from './browser';
 import { QUESTION, TEAMS } from './large-lake';
-import { lakegov, markdownTable, measure, parsing, RUNS } from './measure';
+import { lakegov, markdownTable, measure, parsing } from './measure';
 import { writeWideLake } from './wide-lake';
 
 const TABLE = `${QUESTION.database}.${QUESTION.table}`;
-
-/** What a reader does, and what is on the page when it is done. */
-type Step = readonly [what: string, act: (page: Page, url: string) => Promise<unknown>, shows: string];
 
 const follow =
   (name: string) =>
@@ -28,8 +25,6 @@ async function downloadAll(page: Page): Promise<void> {
   if (lines < 500_000) throw new Error(`The download has only ${lines} lines.`);
 }
 
-/** The overview, when it has checked every table for ways around the rules. */
-const SCANNED = 'main:has(.figure):not(:has(.progress))';
 const readerList = (count: string): string => `.listing:has(h2:has-text("Who is allowed")):has-text("of ${count}")`;
 
 const LARGE_LAKE: readonly Step[] = [
@@ -62,31 +57,9 @@ const LONG_CSV: readonly Step[] = [
   ['Download all access, 500,000 lines', downloadAll, '.figure'],
 ];
 
-async function timeSteps(executablePath: string, file: string, steps: readonly Step[]): Promise<string[][]> {
-  const browser = await chromium.launch({ executablePath });
-  const seconds = steps.map((): number[] => []);
-  try {
-    for (let run = 0; run < RUNS; run++) {
-      const page = await browser.newPage();
-      const session = await page.context().newCDPSession(page);
-      await session.send('Performance.enable');
-      const cpuSeconds = async (): Promise<number> => {
-        const { metrics } = await session.send('Performance.getMetrics');
-        return metrics.find(({ name }) => name === 'ThreadTime')!.value;
-      };
-      for (const [i, [, act, shows]] of steps.entries()) {
-        // Opening the file starts a new process, with a clock of its own.
-        const start = i === 0 ? 0 : await cpuSeconds();
-        await act(page, pathToFileURL(file).href);
-        await page.locator(shows).first().waitFor({ timeout: 120_000 });
-        seconds[i].push((await cpuSeconds()) - start);
-      }
-      await page.close();
-    }
-  } finally {
-    await browser.close();
-  }
-  return steps.map(([what], i) => [what, `${seconds[i].sort((a, b) => a - b)[Math.floor(RUNS / 2)].toFixed(2)} s`]);
+async function stepRows(file: string, steps: readonly Step[]): Promise<string[][]> {
+  const { seconds } = await timeSteps(file, steps);
+  return steps.map(([what], i) => [what, `${seconds[i].toFixed(2)} s`]);
 }
 
 async function wideReport(folder: string, tables: number, readers: number): Promise<string> {
@@ -109,11 +82,10 @@ export async function report(folder: string): Promise<string> {
     `${write.seconds.toFixed(2)} s, ${(write.seconds / parse.seconds).toFixed(1)}× parsing the assembly`,
   ];
   const rows = [written];
-  const browser = process.env.CHROMIUM;
-  if (browser) {
-    rows.push(...(await timeSteps(browser, file, LARGE_LAKE)));
-    rows.push(...(await timeSteps(browser, await wideReport(folder, 5000, 5000), WIDE_LAKE)));
-    rows.push(...(await timeSteps(browser, await wideReport(folder, 1000, 500), LONG_CSV)));
+  if (CHROMIUM) {
+    rows.push(...(await stepRows(file, LARGE_LAKE)));
+    rows.push(...(await stepRows(await wideReport(folder, 5000, 5000), WIDE_LAKE)));
+    rows.push(...(await stepRows(await wideReport(folder, 1000, 500), LONG_CSV)));
   } else {
     console.error('Left out: the page. Set CHROMIUM to the path of a Chromium.');
   }

@@ -61,6 +61,18 @@ export class AccessCsv {
     }));
   });
 
+  /** Tables of one class share their routes. */
+  private readonly routeText = oncePer((route: Route): { answer: Answer; middle: string }[] => {
+    const others = rights(route.permissions.filter((one) => one !== 'SELECT' && one !== 'DESCRIBE'));
+    const note = [`${capitalized(routeInWords(this.report.names, route))}.`, ...ifs(route)].join(' ');
+    const rest = csvCells([capitalized(listOf(others)), note]);
+    return this.cellsText(route.columns).map(({ firstColumn, isAllRows, text }) => {
+      const sure = isAllRows ? 'yes' : 'some';
+      const answer = isSureRead(route) ? sure : 'may';
+      return { answer: firstColumn === undefined ? 'no' : answer, middle: `${text},${rest}` };
+    });
+  });
+
   constructor(private readonly report: Report) {}
 
   /** The lines of all of a table's readers. */
@@ -142,24 +154,13 @@ export class AccessCsv {
   private routeLines(reader: Who & Pick<Access, 'table'>, routes: readonly Route[]): string {
     let lines = '';
     for (const route of routes) {
-      const others = rights(route.permissions.filter((one) => one !== 'SELECT' && one !== 'DESCRIBE'));
-      const note = [`${capitalized(routeInWords(this.report.names, route))}.`, ...ifs(route)].join(' ');
-      const rest = csvCells([capitalized(listOf(others)), note]);
-      for (const { firstColumn, isAllRows, text } of this.cellsText(route.columns)) {
-        const sure = isAllRows ? 'yes' : 'some';
-        const answer = isSureRead(route) ? sure : 'may';
-        lines += this.line(reader, firstColumn === undefined ? 'no' : answer, `${text},${rest}`);
-      }
+      for (const { answer, middle } of this.routeText(route)) lines += this.line(reader, answer, middle);
     }
     return lines;
   }
 
   private line(access: Who & Pick<Access, 'table'>, answer: Answer, middle: string): string {
-    const { before, after } = getOrCreate(
-      this.people,
-      access.condition === undefined ? access.principal : whoKey(access),
-      () => this.personText(access),
-    );
+    const { before, after } = getOrCreate(this.people, whoKey(access), () => this.personText(access));
     return `${before},${this.tableText(access.table)},${ANSWERS[answer]},${middle},${after}`;
   }
 

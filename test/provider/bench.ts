@@ -9,7 +9,7 @@ import type { StackState } from '../support/aws/state';
 import { role } from '../support/lake-sets/build';
 
 export const LEDGER = 'ledger';
-const LAMBDA_TIMEOUT = 900_000;
+export const LAMBDA_TIMEOUT = 900_000;
 
 export interface Response {
   Status: string;

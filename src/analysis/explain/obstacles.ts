@@ -42,13 +42,21 @@ export function needsOfQuery(evaluator: Evaluator, access: Access, asked: Govern
   ];
 }
 
-/** What is known of the needs of a table's queries. The tables of a database share `allowed`, which is by principal. */
+/** What is known of the needs of a table's queries. The answers are by principal. */
 const knownNeeds = oncePer((evaluator: Evaluator) => {
-  const allowedIn = oncePer((_: GovernedDatabase) => new Map<string, boolean>());
+  const byCatalog = new Map<string, Map<string, boolean>>();
+  const ofDatabase = oncePer(({ catalog, database, region }: GovernedDatabase) => {
+    const onEveryTable = glueRequests(GET_TABLE, { catalog, database, region, table: '*' });
+    return {
+      requests: onEveryTable.map((request) => ({ ...request, every: true })),
+      allowed: new Map<string, boolean>(),
+      queryers: getOrCreate(byCatalog, onEveryTable[0].resource, () => new Map()),
+    };
+  });
   return oncePer((table: GovernedTable) => {
     const files = filesOf(table);
     const isReachable = !files || registrationNeed(evaluator, table, files, 's3:GetObject') === MET;
-    return { hasFiles: files !== undefined, isReachable, allowed: allowedIn(evaluator.database(table)) };
+    return { hasFiles: files !== undefined, isReachable, ...ofDatabase(evaluator.database(table)) };
   });
 });
 
@@ -58,12 +66,13 @@ const knownNeeds = oncePer((evaluator: Evaluator) => {
  */
 export function surelyHasNeeds(evaluator: Evaluator, access: Who & Pick<Access, 'table' | 'credentials'>): boolean {
   const { table, principal } = access;
-  const { hasFiles, isReachable, allowed } = knownNeeds(evaluator)(table);
+  const { hasFiles, isReachable, allowed, queryers, requests } = knownNeeds(evaluator)(table);
   const isMetForAll = (): boolean => {
     if (!isCaller(access) || !evaluator.iam.identity(principal)) return true;
-    const requests = glueRequests(GET_TABLE, { ...table, table: '*' }).map((request) => ({ ...request, every: true }));
-    requests.push({ action: GET_DATA_ACCESS, resource: '*', every: false });
-    return requests.every((request) => evaluator.iam.decide(principal, request).answer === 'yes');
+    const isAllowed = (request: IamRequest): boolean => evaluator.iam.decide(principal, request).answer === 'yes';
+    const [onCatalog, ...inDatabase] = requests;
+    const mayQuery = (): boolean => isAllowed(onCatalog) && isAllowed({ action: GET_DATA_ACCESS, resource: '*' });
+    return getOrCreate(queryers, principal, mayQuery) && inDatabase.every(isAllowed);
   };
   const usesCredentials = !hasFiles || access.credentials === 'vended';
   return usesCredentials && isReachable && getOrCreate(allowed, principal, isMetForAll);

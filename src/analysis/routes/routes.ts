@@ -50,6 +50,8 @@ export class Routes {
   private readonly byGrantsOfClass = new Map<string, (readonly Who[])[]>();
   private readonly administrators = new Map<string, boolean>();
 
+  private lastTable?: { readonly table: GovernedTable; readonly steps: Map<string, StepTo[]> };
+
   private readonly listsOn = oncePer((table: GovernedTable) =>
     this.finders.flatMap((finder) => finder.candidates(table)).filter((list) => list.length > 0),
   );
@@ -107,7 +109,7 @@ export class Routes {
     const finders = this.finders.filter((finder) => finder !== this.grants || table.iamAccess === 'open');
     const own = finders.flatMap((finder) => finder.steps(who, table)).filter(({ step }) => step.kind !== 'grant');
     const asRoles = this.rolesToJudge(who, table).flatMap(([role, chain]) =>
-      this.stepsOf({ principal: role }, table).map((step) => routeOf(who, chain, step)),
+      this.stepsOfRole(role, table).map((step) => routeOf(who, chain, step)),
     );
     return withoutRepeats([...own.map((step) => routeOf(who, [], step)), ...asRoles]);
   }
@@ -262,8 +264,11 @@ export class Routes {
     return this.otherTables.isUnderView(table) ? `${id} ${this.idOf(table)}` : id;
   }
 
-  private stepsOf(who: Who, table: GovernedTable): StepTo[] {
-    return this.finders.flatMap((finder) => finder.steps(who, table));
+  /** A table's callers are asked about one after another, and many can become the same role. */
+  private stepsOfRole(principal: string, table: GovernedTable): StepTo[] {
+    if (this.lastTable?.table !== table) this.lastTable = { table, steps: new Map() };
+    const find = (): StepTo[] => this.finders.flatMap((finder) => finder.steps({ principal }, table));
+    return getOrCreate(this.lastTable.steps, principal, find);
   }
 
   private rolesToJudge({ principal, condition }: Who, table: GovernedTable): [string, readonly RoleLink[]][] {

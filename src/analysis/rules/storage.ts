@@ -1,5 +1,6 @@
 import { declaredOfKind, resourcesOfType } from './context';
 import type { RuleContext, Violation } from './rule';
+import { oncePer } from '../../model/memo';
 import { withoutTrailingSlash } from '../../model/names';
 import { bucketOfPath } from '../../model/s3';
 import type { LocationStatement } from '../../model/statements';
@@ -18,19 +19,19 @@ export interface RegisteredPath extends Placed<LocationStatement>, Files {
   readonly bucket?: Resource;
 }
 
-export function registeredStorage(context: RuleContext): RegisteredPath[] {
+export const registeredStorage = oncePer((context: RuleContext): readonly RegisteredPath[] => {
   const buckets = new Map(
     resourcesOfType(context, 'AWS::S3::Bucket').map((bucket) => [bucket.attribute('Arn'), bucket]),
   );
   return declaredOfKind(context, 'location')
     .filter(({ statement }) => statement.arn.includes(':s3:::'))
-    .map((location) => {
-      const path = withoutTrailingSlash(location.statement.arn);
+    .map(({ statement, origin, lake }) => {
+      const path = withoutTrailingSlash(statement.arn);
       const bucketArn = bucketOfPath(path);
-      const { account, region } = location.lake;
-      return { ...location, account, region, path, bucketArn, bucket: buckets.get(bucketArn) };
+      const { account, region } = lake;
+      return { statement, origin, lake, account, region, path, bucketArn, bucket: buckets.get(bucketArn) };
     });
-}
+});
 
 /**
  * The paths that only Lake Formation should open. In hybrid mode, whoever is not opted in is meant to read directly.
