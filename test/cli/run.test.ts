@@ -7,7 +7,7 @@ import { fileWith, folderWith, lakegov } from './lakegov';
 import { COMMANDS } from '../../src/cli/command-table';
 import { formatTable } from '../../src/cli/output/table';
 import { writeFile } from '../../src/cli/output/write';
-import { csvLine, markdownText, terminalText } from '../../src/model/escaping';
+import { csvLine, csvLines, markdownText, terminalText } from '../../src/model/escaping';
 import { grantTo, role } from '../analysis/sources/template/templates';
 
 const template = (count: number) =>
@@ -105,6 +105,11 @@ test("users' text stays text in a spreadsheet, a terminal and Markdown", () => {
   expect(csvLine(['=1+1', ' @x', 'a "b", c', 'plain'])).toBe('\'=1+1,\' @x,"a ""b"", c",plain\n');
   expect(terminalText('a\u001b[2J\n\u202eb')).toBe('a\\u001b[2J\\u000a\\u202eb');
   expect(markdownText('a|b <i> *c* _d_ first_name')).toBe('a\\|b \\<i\\> \\*c\\* \\_d\\_ first_name');
+});
+
+test('a cell that repeats the one above it is written as it was there', () => {
+  const rows = [['=a', 'b,c'], ['=a', 'd'], ['e'], ['e', 'd']];
+  expect(rows.map(csvLines())).toEqual(rows.map(csvLine));
 });
 
 describe('as a process', () => {

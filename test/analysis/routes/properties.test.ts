@@ -2,6 +2,8 @@ import fc from 'fast-check';
 import { allow, BUCKET, bucketPolicy, deny, evaluated, glueTable, granted, iamRole, selects, trusts } from './clinic';
 import type { Resources } from './clinic';
 import type { Evaluator, GovernedTable } from '../../../src/analysis/evaluate/types';
+import { describeRoute } from '../../../src/analysis/explain/route-wording';
+import { AlikeRoutes } from '../../../src/analysis/listing/alike-routes';
 import { routesOf } from '../../../src/analysis/routes/routes';
 import type { Route } from '../../../src/analysis/routes/types';
 import { groupBy } from '../../../src/model/collections';
@@ -100,6 +102,16 @@ describe.each(Array.from({ length: 12 }, (_, seed) => seed))('random lake %i', (
       const reach = routesOf(listing).tablesInReachOf([principal]) ?? listing.tables();
       const withRoutes = asking.tables().filter((table) => routesOf(asking).of(principal, table).length > 0);
       expect(reach.map(({ table }) => table)).toEqual(expect.arrayContaining(withRoutes.map(({ table }) => table)));
+    }
+  });
+
+  test('sharing routes between tables gives what judging each gives', () => {
+    const alike = new AlikeRoutes(listing);
+    const inWords = (evaluator: Evaluator, routes: Route[]) =>
+      routes.map((route) => [route.principal, route.table.table, [...route.columns], describeRoute(evaluator, route)]);
+    for (const table of listing.tables()) {
+      const shared = [...alike.to(table).values()].flat();
+      expect(inWords(listing, shared)).toEqual(inWords(asking, routesOf(asking).to(asking.table(table))));
     }
   });
 
