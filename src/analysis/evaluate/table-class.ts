@@ -1,17 +1,16 @@
 import type { ResolvedTable } from './catalog-resolver';
-import { liveFirst } from './statement-index';
 import type { DatabaseEntry, GrantScope } from './statement-index';
 import { getOrCreate, keyOf } from '../../model/collections';
 import { oncePer } from '../../model/memo';
-import type { AssignmentStatement, FilterStatement, GrantStatement } from '../../model/statements';
-import type { Declared, Placed, Unknown } from '../lake-set';
+import type { FilterStatement, GrantStatement } from '../../model/statements';
+import type { Placed, Unknown } from '../lake-set';
 
 /** Sorts tables into classes by all that decides who holds what on them, apart from their names and other columns. */
 export class TableClasses {
   private readonly ids = new Map<string, string>();
   private readonly ofDatabase = oncePer((database: DatabaseEntry) => {
-    const { ref, owner, enforced, assignments } = database;
-    return this.idOf([ref.catalog, owner.region, enforced, tagsIn(assignments), statementsOf(database)]);
+    const { ref, owner, enforced } = database;
+    return this.idOf([ref.catalog, owner.region, enforced, statementsOf(database)]);
   });
 
   public readonly of = oncePer((table: ResolvedTable) => {
@@ -21,7 +20,7 @@ export class TableClasses {
       [table.known === 'other', table.view, table.link, table.columnsKnown, table.partitionKeys],
       [table.iamAccess, entry.enforced, table.mayBeOpen, this.unknownOn(table)],
       [table.location !== undefined, table.registration?.statement.flags, table.isUnregistered],
-      tagsIn(entry.assignments),
+      tagsOf(table),
       statementsOf(entry),
       entry.filters.map(withoutNames),
     ]);
@@ -34,10 +33,14 @@ export class TableClasses {
   }
 }
 
-function tagsIn(assignments: readonly Declared<AssignmentStatement>[]): unknown {
-  return liveFirst(assignments).map(({ statement: { target, key, value } }) =>
-    target.kind === 'column' ? [key, value, target.column] : [key, value],
-  );
+/** The values that count, wherever they are assigned: the table's, and its columns' own. */
+function tagsOf({ tags, tagsOf: ofColumn, entry }: ResolvedTable): string[] {
+  const values = Array.from(tags, ([key, { value }]) => keyOf(key, value));
+  for (const { statement } of entry.assignments) {
+    const { target, key } = statement;
+    if (target.kind === 'column') values.push(keyOf(key, ofColumn(target.column).get(key)?.value, target.column));
+  }
+  return values.sort();
 }
 
 /** An opt-in keeps its names, since an opt-out may withdraw it on one table alone. */

@@ -86,6 +86,12 @@ export class FileSteps implements StepFinder {
     return this.candidatesAt(getOrCreate(this.places, table, () => this.standIn(files)));
   }
 
+  /** Whether the files must have the bucket's key, which a policy may ask of some paths only. */
+  public classOf(table: GovernedTable): boolean {
+    const files = filesOf(table);
+    return files !== undefined && this.iam.keyOfBucket(files.path) !== undefined && this.requiresKey(files);
+  }
+
   /** Those whom S3 lets read, or may. */
   public readers(files: Files): Candidates[] {
     return this.readersAt(this.standIn(files));
@@ -139,7 +145,7 @@ export class FileSteps implements StepFinder {
     const { whole } = getOrCreate(this.byBucket, `${files.account} ${path}`, () => {
       const bucket = { ...files, path };
       const isPlain = S3_ARN_PREFIX.test(path) && !iam.storage(path)?.hasAcls && iam.accessPointsOf(path).length === 0;
-      const isAlike = isPlain && readRequests(bucket).every((request) => iam.treatsPathsAlike(request));
+      const isAlike = isPlain && this.everyRead(bucket).every((request) => iam.treatsPathsAlike(request));
       return { whole: isAlike ? bucket : undefined };
     });
     return whole ?? files;
@@ -173,6 +179,7 @@ export class FileSteps implements StepFinder {
 
   private everyRead(files: Files): IamRequest[] {
     const requests = readRequests(files);
+    if (this.replicators().length > 0) requests.push(objectRequest(REPLICATE, files));
     const points = this.iam.accessPointsOf(files.path);
     return [...requests, ...points.flatMap((point) => requests.map((request) => onAccessPoint(point, request)))];
   }

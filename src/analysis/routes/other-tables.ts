@@ -3,7 +3,7 @@ import { filesOf } from './files';
 import type { GrantSteps, GrantStepTo } from './grants';
 import { allPermits, onlyIf } from './permits';
 import type { Candidates, Cells, Permit, StepFinder, StepTo } from './types';
-import { distinctBy, getOrCreate } from '../../model/collections';
+import { distinctBy, getOrCreate, groupBy, isSameList, keyOf } from '../../model/collections';
 import { once, oncePer } from '../../model/memo';
 import { hasPlaceholder } from '../../model/names';
 import { shortList } from '../../model/near-miss';
@@ -47,17 +47,21 @@ export class OtherTableSteps implements StepFinder {
     list.map(({ definition, region }) => this.table(definition, region)).filter(filesOf),
   );
 
-  /** Of the tables with the same grants and columns, one stands for all. */
-  private readonly unlikeTablesIn = oncePer((tables: readonly GovernedTable[]) =>
-    tables.length === 1 ? tables : distinctBy(tables, (table) => this.evaluator.grantClassOf(table)),
-  );
+  /** By who holds what on them. Of those that also have the same columns, one stands for all. */
+  private readonly unlikeTablesIn = oncePer((tables: readonly GovernedTable[]) => {
+    const classes = groupBy(tables, (table) => this.readersClassOf(table));
+    return Array.from(classes, ([id, alike]) => ({ id, tables: distinctBy(alike, ({ columns }) => keyOf(columns)) }));
+  });
 
-  /** Whoever reads a table that has the same grants reads as much of this one. */
+  /** Whoever reads a table with the same grants reads as much of this one, unless those grants hide a column. */
   public readonly unlikeTablesShowing = oncePer((table: GovernedTable) => {
-    const others = this.sameFiles(table).flatMap(this.unlikeTablesIn);
-    const isUnlike = (other: GovernedTable): boolean =>
-      other !== table && this.evaluator.grantClassOf(other) !== this.evaluator.grantClassOf(table);
-    return [...others.filter(isUnlike), ...this.viewsOver(table)];
+    const others = this.sameFiles(table)
+      .flatMap(this.unlikeTablesIn)
+      .flatMap(({ id, tables }) => {
+        if (id !== this.readersClassOf(table)) return tables;
+        return this.namesColumns(table) ? tables.filter(({ columns }) => !isSameList(columns, table.columns)) : [];
+      });
+    return [...others, ...this.viewsOver(table)];
   });
 
   constructor(
@@ -69,9 +73,11 @@ export class OtherTableSteps implements StepFinder {
     return [...this.sameFiles(table).flat(), ...this.viewsOver(table)].filter((other) => other !== table);
   }
 
-  /** A view may show other columns of each of its tables. */
-  public isUnderView(table: GovernedTable): boolean {
-    return this.views().has(table);
+  /** The tables under views that are this one, or lie over its files. A view may show other columns of each. */
+  public basesOver(table: GovernedTable): GovernedTable[] {
+    if (this.views().size === 0) return [];
+    const overSameFiles = this.viewsByPath().overlapping(filesOf(table)?.path ?? '');
+    return [...(this.views().has(table) ? [table] : []), ...overSameFiles.map(([base]) => base)];
   }
 
   public candidates(table: GovernedTable): Candidates[] {
@@ -86,6 +92,16 @@ export class OtherTableSteps implements StepFinder {
 
   public holdersBehind(principal: string): string[] {
     return [principal];
+  }
+
+  private readersClassOf(table: GovernedTable): string {
+    return keyOf(this.evaluator.grantClassOf(table), this.grants.iamClassOf(table));
+  }
+
+  private namesColumns(table: GovernedTable): boolean {
+    const { grants, filters, assignments } = this.evaluator.table(table).entry;
+    const targets = [...grants, ...assignments].map(({ statement }) => statement.target.kind);
+    return filters.length > 0 || targets.includes('columns') || targets.includes('column');
   }
 
   private through({ step, cells: read }: GrantStepTo, table: GovernedTable): StepTo[] {

@@ -172,7 +172,9 @@ export class Routes {
     const table = this.evaluator.table(ref);
     const bucket = bucketOfPath(table.location ?? '');
     const id = this.classBy(this.byPath, table);
-    return keyOf(id, bucket, this.grants.iamClassOf(table), this.accessGrants.conditionsOn(table));
+    // What turns on the table's name or path, and does not show in the lists of candidates.
+    const rest = [this.grants.iamClassOf(table), this.files.classOf(table), this.selfGrants.classOf(table)];
+    return keyOf(id, bucket, rest, this.accessGrants.conditionsOn(table));
   }
 
   /**
@@ -261,7 +263,9 @@ export class Routes {
       for (const list of finder.candidates(table)) id += ` ${this.idOf(list)}`;
     }
     for (const other of this.otherTables.unlikeTablesShowing(table)) id += ` ${this.idOf(other)}`;
-    return this.otherTables.isUnderView(table) ? `${id} ${this.idOf(table)}` : id;
+    id += ';';
+    for (const base of this.otherTables.basesOver(table)) id += ` ${this.idOf(base)}`;
+    return id;
   }
 
   /** A table's callers are asked about one after another, and many can become the same role. */

@@ -40,6 +40,12 @@ export class SelfGrantSteps implements StepFinder {
       });
   });
 
+  private readonly afterJoining = oncePer((owner: CatalogOwner): UsableEdit[] =>
+    (this.evaluator.iam.groupArns().length > 0 ? this.byIam(owner) : [])
+      .flatMap(({ principal }) => this.editedBy(principal))
+      .filter(({ identity }) => identity.groups?.length),
+  );
+
   constructor(
     private readonly evaluator: Evaluator,
     private readonly files: FileSteps,
@@ -48,6 +54,14 @@ export class SelfGrantSteps implements StepFinder {
 
   public candidates(table: GovernedTable): Candidates[] {
     return [this.byRight(table), this.byIam(this.evaluator.table(table).entry.database.owner)];
+  }
+
+  /** How sure a user is to get at the files by joining each group. No identity may have that group's policies yet. */
+  public classOf(table: GovernedTable): unknown {
+    const files = filesOf(table);
+    if (!files) return [];
+    const joined = this.afterJoining(this.evaluator.table(table).entry.database.owner);
+    return joined.map(({ identity }) => this.files.reach(identity, files)?.conditions);
   }
 
   /** Those with a right in Lake Formation. */

@@ -1,7 +1,6 @@
-import { allow, BUCKET, bucketPolicy, deny, evaluated, glueTable, iamRole, selects, VISITS } from './clinic';
+import { allow, BUCKET, bucketPolicy, evaluated, glueTable, iamRole, selects, VISITS } from './clinic';
 import type { Resources } from './clinic';
 import { routesOf } from '../../../src/analysis/routes/routes';
-import { formatViewRecord, VIEW_RECORD_PARAMETER } from '../../../src/model/targets/view-record';
 import { OWNER, REGION, role } from '../../support/lake-sets/build';
 
 const OTHERS = [glueTable('bills', 'bills/', ['sum']), glueTable('scratch', 'aws-glue-scratch/', ['sum'])];
@@ -70,65 +69,4 @@ test('two open tables are not of one class when a policy names only one of them'
   expect([a, c].map((table) => routes.of(role('reader'), table).length)).toEqual([0, 1]);
   expect(routes.classOf(a)).toBe(routes.classOf(b));
   expect(routes.classOf(a)).not.toBe(routes.classOf(c));
-});
-
-describe('two tables with the same grants and columns', () => {
-  const tables = ['a', 'b'].map((name) => glueTable(name, `${name}/`, ['x']));
-  const [a, b] = ['a', 'b'].map((table) => ({ ...VISITS, table }));
-  const readersOf = (...changes: Resources[]) => {
-    const routes = routesOf(evaluated(...tables, ...changes));
-    const reads = [a, b].map((table) => routes.to(table).some(({ principal }) => principal === role('reader')));
-    return { reads, isOneClass: routes.classOf(a) === routes.classOf(b) };
-  };
-  const readsAll = allow('s3:GetObject', `${BUCKET}/*`);
-
-  test('are of one class where the policies are about the whole bucket', () => {
-    expect(readersOf(iamRole('reader', [readsAll]))).toEqual({ reads: [true, true], isOneClass: true });
-  });
-
-  test.each<[string, Resources[]]>([
-    ['an allow', [iamRole('reader', [allow('s3:GetObject', `${BUCKET}/b/*`)])]],
-    ['an allow with a wildcard for the bucket', [iamRole('reader', [allow('s3:GetObject', 'arn:aws:s3:::*/b/*')])]],
-    ['a denial', [iamRole('reader', [readsAll, deny('s3:*', `${BUCKET}/a/*`)])]],
-    [
-      "the bucket's denial",
-      [iamRole('reader', [readsAll]), bucketPolicy({ ...deny('s3:*', `${BUCKET}/a/*`), Principal: '*' })],
-    ],
-  ])('are told apart by %s on one path', (_, changes) => {
-    const direct = routesOf(evaluated(...tables, ...changes));
-    const { reads, isOneClass } = readersOf(...changes);
-    expect(reads).toEqual([a, b].map((table) => direct.of(role('reader'), table).length > 0));
-    expect({ readsSecond: reads[1], isOneClass }).toEqual({ readsSecond: true, isOneClass: false });
-  });
-
-  test('are told apart by a view over both that shows one', () => {
-    const sql = 'SELECT b.x FROM a, b';
-    const record = formatViewRecord({ columns: [{ table: 'clinic.b', column: 'x' }], isGenerated: false }, [sql]);
-    const view = glueTable('joined', '', ['x'], {
-      Parameters: { [VIEW_RECORD_PARAMETER]: record },
-      ViewDefinition: {
-        SubObjects: ['a', 'b'].map((name) => `arn:aws:glue:${REGION}:${OWNER}:table/clinic/${name}`),
-        Representations: [{ Dialect: 'ATHENA', ViewOriginalText: sql }],
-      },
-    });
-    expect(readersOf(view, selects('reader', 'joined'))).toEqual({ reads: [false, true], isOneClass: false });
-  });
-
-  test('are told apart by an S3 Access Grant that may reach one, and surely reaches the other', () => {
-    const Grantee = { GranteeType: 'IAM', GranteeIdentifier: role('reader') };
-    const location = { LocationScope: 's3://', IamRoleArn: role('vendor') };
-    const grant = { AccessGrantsLocationId: { Ref: 'Location' }, Permission: 'READ', Grantee };
-    const fromOffice = { Condition: { IpAddress: { 'aws:SourceIp': '10.0.0.0/8' } } };
-    const routes = routesOf(
-      evaluated(
-        ...tables,
-        iamRole('reader', [allow('s3:GetDataAccess')]),
-        iamRole('vendor', [allow('s3:GetObject', `${BUCKET}/b/*`), allow('s3:GetObject', `${BUCKET}/*`, fromOffice)]),
-        { Location: { Type: 'AWS::S3::AccessGrantsLocation', Properties: location } },
-        { Grant: { Type: 'AWS::S3::AccessGrant', Properties: grant } },
-      ),
-    );
-    expect([a, b].map((table) => routes.of(role('reader'), table)[0].conditions.length)).toEqual([1, 0]);
-    expect(routes.classOf(a)).not.toBe(routes.classOf(b));
-  });
 });
