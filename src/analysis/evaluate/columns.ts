@@ -32,12 +32,16 @@ export function columnsOf(entry: TableEntry): string[] {
       ? columns.flatMap((column) => split(column, fields))
       : columns.map((column) => column.name);
   }
-  const named = sortedSet([
-    ...filtered.map((name) => name.split('.')[0]),
-    ...entry.assignments.flatMap(({ statement: { target } }) => (target.kind === 'column' ? [target.column] : [])),
-    ...entry.grants.flatMap(({ statement: { target } }) => (target.kind === 'columns' ? namesIn(target.columns) : [])),
+  return [...namedColumnsOf(entry).flatMap((name) => split({ name }, fields)), OTHER];
+}
+
+/** The columns that a table's filters, tags and grants name, sorted. */
+export function namedColumnsOf({ filters, assignments, grants }: TableEntry): string[] {
+  return sortedSet([
+    ...filters.flatMap(({ statement }) => namesIn(statement.columns)).map((name) => name.split('.')[0]),
+    ...assignments.flatMap(({ statement: { target } }) => (target.kind === 'column' ? [target.column] : [])),
+    ...grants.flatMap(({ statement: { target } }) => (target.kind === 'columns' ? namesIn(target.columns) : [])),
   ]);
-  return [...named.flatMap((name) => split({ name }, fields)), OTHER];
 }
 
 /** A column, or its fields as far as the paths tell them apart. */

@@ -2,14 +2,16 @@ import { cellsIn, isEmpty } from './cells';
 import { filesOf } from './files';
 import type { GrantSteps, GrantStepTo } from './grants';
 import { allPermits, onlyIf } from './permits';
+import { StandInTables } from './stand-in-tables';
 import type { Candidates, Cells, Permit, StepFinder, StepTo } from './types';
-import { distinctBy, getOrCreate, groupBy, isSameList, keyOf } from '../../model/collections';
+import { getOrCreate, groupBy, isSameList, keyOf } from '../../model/collections';
 import { once, oncePer } from '../../model/memo';
 import { hasPlaceholder } from '../../model/names';
 import { shortList } from '../../model/near-miss';
 import { PathIndex } from '../../model/path-index';
 import { tableName } from '../../model/targets';
 import type { ViewRecord } from '../../model/targets/view-record';
+import { namedColumnsOf } from '../evaluate/columns';
 import { ALL_ROWS, anyOfRows, rowsOf, standIns } from '../evaluate/rows';
 import { OTHER } from '../evaluate/types';
 import type { Evaluator, GovernedTable, Who } from '../evaluate/types';
@@ -47,20 +49,29 @@ export class OtherTableSteps implements StepFinder {
     list.map(({ definition, region }) => this.table(definition, region)).filter(filesOf),
   );
 
-  /** By who holds what on them. Of those that also have the same columns, one stands for all. */
+  /** The tables at one path, by who holds what on them, and by which of the columns that statements name they have. */
   private readonly unlikeTablesIn = oncePer((tables: readonly GovernedTable[]) => {
     const classes = groupBy(tables, (table) => this.readersClassOf(table));
-    return Array.from(classes, ([id, alike]) => ({ id, tables: distinctBy(alike, ({ columns }) => keyOf(columns)) }));
+    return [...classes].flatMap(([id, alike]) => {
+      const named = new Set(namedColumnsOf(this.evaluator.table(alike[0]).entry));
+      const isNamed = (column: string): boolean => named.has(column) || named.has(column.split('.')[0]);
+      const groups = groupBy(alike, ({ columns }) => keyOf(columns.filter(isNamed)));
+      return Array.from(groups.values(), (members) => ({
+        id,
+        mayHide: named.size > 0,
+        group: new StandInTables(members, isNamed),
+      }));
+    });
   });
 
-  /** Whoever reads a table with the same grants reads as much of this one, unless those grants hide a column. */
+  /** Whoever reads a table with the same grants reads as much of this one, unless those grants may hide a column. */
   public readonly unlikeTablesShowing = oncePer((table: GovernedTable) => {
-    const others = this.sameFiles(table)
-      .flatMap(this.unlikeTablesIn)
-      .flatMap(({ id, tables }) => {
-        if (id !== this.readersClassOf(table)) return tables;
-        return this.namesColumns(table) ? tables.filter(({ columns }) => !isSameList(columns, table.columns)) : [];
-      });
+    const groups = this.sameFiles(table).flatMap(this.unlikeTablesIn);
+    const own = groups.length > 0 && this.readersClassOf(table);
+    const others = groups.flatMap(({ id, mayHide, group }) => {
+      if (id !== own) return group.showing(table);
+      return mayHide ? group.showing(table).filter(({ columns }) => !isSameList(columns, table.columns)) : [];
+    });
     return [...others, ...this.viewsOver(table)];
   });
 
@@ -96,12 +107,6 @@ export class OtherTableSteps implements StepFinder {
 
   private readersClassOf(table: GovernedTable): string {
     return keyOf(this.evaluator.grantClassOf(table), this.grants.iamClassOf(table));
-  }
-
-  private namesColumns(table: GovernedTable): boolean {
-    const { grants, filters, assignments } = this.evaluator.table(table).entry;
-    const targets = [...grants, ...assignments].map(({ statement }) => statement.target.kind);
-    return filters.length > 0 || targets.includes('columns') || targets.includes('column');
   }
 
   private through({ step, cells: read }: GrantStepTo, table: GovernedTable): StepTo[] {

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import {
   allow,
   BUCKET,
@@ -141,6 +142,30 @@ describe('tables over the same files, with the same grants and other columns', (
       selects('reader', name),
     ]);
     expect(columnsRead(a, glueTable('a', 'same/', ['id', 'email']), ...others)).toContain('email');
+  });
+
+  test('a few of them show all that each would alone', () => {
+    const columns = fc.subarray(['id', 'email', 'city', 'total', 'note'], { minLength: 1 });
+    const selection = fc.constantFrom(
+      {},
+      { ColumnNames: ['id'] },
+      { ColumnNames: ['id', 'total'] },
+      { ColumnWildcard: { ExcludedColumnNames: ['email'] } },
+    );
+    const showAsMuch = (own: string[], others: string[][], selected: object) => {
+      const table = glueTable('a', 'same/', own);
+      const readable = others.map((names, i) => {
+        const ref = { CatalogId: OWNER, DatabaseName: 'clinic', Name: `t${i}` };
+        const on = Object.keys(selected).length > 0 ? { TableWithColumns: { ...ref, ...selected } } : { Table: ref };
+        return { ...glueTable(`t${i}`, 'same/', names), ...granted(`Reads${i}`, 'reader', ['SELECT'], on) };
+      });
+      const surest = (read: string[]) =>
+        new Set(read.filter((name) => !name.endsWith('?') || !read.includes(name.slice(0, -1))));
+      const alone = readable.flatMap((other) => columnsRead(a, table, other));
+      expect(surest(columnsRead(a, table, ...readable))).toEqual(surest(alone));
+    };
+    const lakes = fc.property(columns, fc.array(columns, { minLength: 2, maxLength: 7 }), selection, showAsMuch);
+    fc.assert(lakes, { seed: 1, numRuns: 80 });
   });
 
   test('may show a hidden column under another name', () => {
