@@ -40,11 +40,16 @@ export class SelfGrantSteps implements StepFinder {
       });
   });
 
-  private readonly afterJoining = oncePer((owner: CatalogOwner): UsableEdit[] =>
-    (this.evaluator.iam.groupArns().length > 0 ? this.byIam(owner) : [])
+  /** What users become by joining a group without members. The policies of any other group are some identity's. */
+  private readonly afterJoining = oncePer((owner: CatalogOwner): UsableEdit[] => {
+    const { iam } = this.evaluator;
+    if (iam.groupArns().length === 0) return [];
+    const withMembers = new Set(iam.identities().flatMap(({ groups = [] }) => groups));
+    return this.byIam(owner)
+      .filter(({ principal }) => !this.toAdmin(principal).some((step) => doubtOf(step) === 0))
       .flatMap(({ principal }) => this.editedBy(principal))
-      .filter(({ identity }) => identity.groups?.length),
-  );
+      .filter(({ identity }) => identity.groups?.some((group) => !withMembers.has(group)));
+  });
 
   constructor(
     private readonly evaluator: Evaluator,
@@ -56,7 +61,7 @@ export class SelfGrantSteps implements StepFinder {
     return [this.byRight(table), this.byIam(this.evaluator.table(table).entry.database.owner)];
   }
 
-  /** How sure a user is to get at the files by joining each group. No identity may have that group's policies yet. */
+  /** On which conditions a user gets at the files by joining each group without members. */
   public classOf(table: GovernedTable): unknown {
     const files = filesOf(table);
     if (!files) return [];

@@ -79,7 +79,10 @@ export interface Candidate extends Who {
 /** Tables that are judged alike get the very same list, so what is worked out about a list is worked out once. */
 export type Candidates = readonly Candidate[];
 
-/** Finds the last steps of one kind. */
+/**
+ * Finds the last steps of one kind. Tables of one class share their routes. So where `steps` turns on a table's name or
+ * path, either the lists of `candidates` must differ too, or `Routes.classOf` must ask the finder.
+ */
 export interface StepFinder {
   /** Everyone for whom `steps` finds something, and perhaps others. */
   candidates(table: GovernedTable): readonly Candidates[];
