@@ -83,7 +83,8 @@ export class AccessCsv {
     const found = groups.of(table);
     let lines = found.map((group) => this.linesOfGroup(group, byPrincipal)).join('');
     for (const route of distinctBy(routes, whoKey)) {
-      if (!found.some((group) => isMember(group, route))) lines += this.lines(evaluator.access(route, table));
+      if (found.some((group) => isMember(group, route))) continue;
+      lines += this.linesOfOutsider(evaluator.access(route, table), byPrincipal.get(route.principal)!);
     }
     return lines + this.unlistedReaderLines(table);
   }
@@ -141,6 +142,14 @@ export class AccessCsv {
       }
     }
     return lines;
+  }
+
+  /** One that holds nothing itself, such as an identity provider, mostly has just the lines of its routes. */
+  private linesOfOutsider(access: Access, routes: readonly Route[]): string {
+    const { table, via, unknown } = access;
+    const isPlain = via.length + unknown.length === 0 && !mayBeOpen(table) && table.view === undefined;
+    const allWork = isPlain && routes.every((route) => this.worksAsItIs(route, table));
+    return allWork ? this.routeLines(access, routes) : this.lines(access);
   }
 
   /** Whether a route to a table of the same class is one to this table too, with nothing in its way. */
