@@ -126,16 +126,15 @@ export class AccessCsv {
     const { table, credentials } = access;
     const isPlain = access.unknown.length === 0 && access.columns.size > 0 && table.view === undefined;
     const rest = csvCells([capitalized(listOf(otherRights(access))), '']);
-    const parts = this.cellsText(access.columns).map(({ isAllRows, text }) => ({
-      isAllRows,
-      middle: `${text},${rest}`,
-    }));
+    const middles = this.cellsText(access.columns).map(({ isAllRows, text }) =>
+      this.middleText(table, isAllRows ? 'yes' : 'some', `${text},${rest}`),
+    );
     let lines = '';
     for (const { principal, condition } of membersOf(group)) {
       const reader = { principal, condition, table, credentials };
       const routes = routesByPrincipal.get(principal) ?? [];
       if (isPlain && surelyHasNeeds(evaluator, reader) && routes.every((route) => this.worksAsItIs(route, table))) {
-        for (const { isAllRows, middle } of parts) lines += this.line(reader, isAllRows ? 'yes' : 'some', middle);
+        for (const middle of middles) lines += this.around(reader, middle);
         lines += this.routeLines(reader, routes);
       } else {
         lines += this.lines(evaluator.access(reader, table));
@@ -168,9 +167,18 @@ export class AccessCsv {
     return lines;
   }
 
-  private line(access: Who & Pick<Access, 'table'>, answer: Answer, middle: string): string {
-    const { before, after } = getOrCreate(this.people, whoKey(access), () => this.personText(access));
-    return `${before},${this.tableText(access.table)},${ANSWERS[answer]},${middle},${after}`;
+  private line(access: Who & Pick<Access, 'table'>, answer: Answer, rest: string): string {
+    return this.around(access, this.middleText(access.table, answer, rest));
+  }
+
+  /** All between a person's first cells and its last. */
+  private middleText(table: GovernedTable, answer: Answer, rest: string): string {
+    return ['', this.tableText(table), ANSWERS[answer], rest, ''].join(',');
+  }
+
+  private around(who: Who, middle: string): string {
+    const { before, after } = getOrCreate(this.people, whoKey(who), () => this.personText(who));
+    return before + middle + after;
   }
 
   private personText(who: Who): { before: string; after: string } {

@@ -87,6 +87,14 @@ export class RowPolicies {
     ]);
   }
 
+  /** Those that a table's policies are attached for. Undefined if they may bear on anyone, as a default does. */
+  public principalsOn(table: ResolvedTable): string[] | undefined {
+    const { targets, unknown } = this.ofTable(table);
+    const isForAnyone = targets.some(({ byDefault, forGroups }) => byDefault || forGroups.length > 0);
+    if (isForAnyone || unknown.length > 0) return undefined;
+    return targets.flatMap(({ byPrincipal }) => [...byPrincipal.keys()]);
+  }
+
   public definition(table: ResolvedTable, policy: string | undefined): RowPolicyStatement | undefined {
     return this.ofOwner(table.entry.database.owner).definitions.get(policy ?? '');
   }

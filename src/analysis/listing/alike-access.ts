@@ -4,6 +4,8 @@ import { parsePrincipal } from '../../model/principals';
 import { accountOfCatalog } from '../../model/targets';
 import type { Access, BroadGrants, Evaluator, GovernedTable, Holders, Tags } from '../evaluate/types';
 
+const MOST_APART = 10;
+
 /** The answers on the first table of a kind. */
 interface SharedAccess {
   /** Null for one whom the broad grants give nothing. Absent for one that was named on each table so far. */
@@ -44,12 +46,13 @@ export class AlikeAccess {
     const holders = evaluator.holdersOf(table, columns);
     if (!this.canShare(table, holders)) return evaluator.accessTo(table);
 
-    const named = new Set(holders.others.map(({ principal }) => principal));
+    const { apart, rowsClass } = this.rowPoliciesOn(table);
+    const named = new Set([...holders.others.map(({ principal }) => principal), ...apart]);
     const judge = (principal: string): Access | null => {
       const access = evaluator.access(principal, table);
       return access.unknown.length > 0 || access.via.some(({ kind }) => kind !== 'admin') ? access : null;
     };
-    const { byPrincipal } = getOrCreate(this.shared, this.kindOf(table, holders), () => ({
+    const { byPrincipal } = getOrCreate(this.shared, this.kindOf(table, holders, rowsClass), () => ({
       byPrincipal: new Map(holders.broadGrants.flat().map(({ statement }) => [statement.principal, undefined])),
     }));
     const found: Access[] = [];
@@ -78,13 +81,22 @@ export class AlikeAccess {
     );
   }
 
-  private kindOf(table: GovernedTable, { broadGrants }: Holders): string {
+  /** A few readers with policies of their own are judged apart. For the others, the table is then as one without any. */
+  private rowPoliciesOn(ref: GovernedTable): { apart: readonly string[]; rowsClass: string } {
+    const { rowPolicies } = this.evaluator;
+    const table = this.evaluator.table(ref);
+    const apart = rowPolicies.principalsOn(table);
+    const areFew = apart && apart.length <= MOST_APART && apart.every((principal) => this.isOne(principal));
+    return areFew ? { apart, rowsClass: '' } : { apart: [], rowsClass: rowPolicies.tableClass(table) };
+  }
+
+  private kindOf(table: GovernedTable, { broadGrants }: Holders, rowsClass: string): string {
     const { catalog, region, columns, partitionKeys, tags } = table;
     return keyOf(
       [catalog, region, table.known === 'other', table.columnsKnown, table.link, table.view, table.iamAccess],
       [table.location !== undefined, table.registration?.statement.flags, this.evaluator.table(table).isUnregistered],
       broadGrants.map((list) => this.idOf(list)),
-      this.evaluator.rowPolicies.tableClass(this.evaluator.table(table)),
+      rowsClass,
       [columns, partitionKeys, this.tagsId(tags).id, columns.map((column) => this.tagsId(table.tagsOf(column)).id)],
     );
   }

@@ -1,5 +1,7 @@
 import { ana, lake } from './ask';
+import type { Access } from '../../../src/analysis/evaluate/types';
 import { explain } from '../../../src/analysis/explain/explain';
+import { AlikeAccess } from '../../../src/analysis/listing/alike-access';
 import { grantsOfListing } from '../../../src/analysis/sources/snapshot/list-permissions';
 import { compare } from '../../../src/analysis/verify/compare';
 import { rowsForReader } from '../../../src/model/row-filter/policy-rows';
@@ -225,4 +227,22 @@ test('the lookup tables are those that a subquery reads', () => {
     { database: 'my db', table: 'acl' },
     { database: 'b', table: 'c' },
   ]);
+});
+
+test.each([
+  ['one reader', attach('us', on.table('sales.b'), ana)],
+  ['one who does not read', attach('us', on.table('sales.b'), role('cy'))],
+  ['all readers', attach('us', on.table('sales.b'), everyone)],
+  ['the table', attach('us', on.table('sales.b'))],
+])('a listing of alike tables shows a policy for %s on the one table that has it', (_, attachment) => {
+  const tables = ['a', 'b', 'c'].map((name) => table(`sales.${name}`, ['region', 'email']));
+  const readers = [ana, role('bo')].map((reader) => grant(reader, on.allTables('sales')));
+  const { evaluator } = lake(...base, ...tables, ...readers, attachment);
+  const alike = new AlikeAccess(evaluator);
+  const rowsOf = (held: readonly Access[]) =>
+    new Map(held.map(({ principal, columns }) => [principal, columns.get('email')]));
+  for (const one of evaluator.tables()) {
+    expect(rowsOf(alike.accessTo(one))).toEqual(rowsOf(evaluator.accessTo(one)));
+    expect(alike.accessTo(one)).toHaveLength(2);
+  }
 });
