@@ -6,7 +6,7 @@ import { measure, node } from './measure';
 
 /* The provider and the keeper. Each run is a process of its own, so that its memory is known. */
 
-function inProcess(name: 'provider' | 'keeper'): Interface {
+function inOwnProcess(name: 'provider' | 'keeper'): Interface {
   return {
     name,
     async time(lake, folder) {
@@ -20,5 +20,5 @@ function inProcess(name: 'provider' | 'keeper'): Interface {
   };
 }
 
-export const provider = inProcess('provider');
-export const keeper = inProcess('keeper');
+export const provider = inOwnProcess('provider');
+export const keeper = inOwnProcess('keeper');

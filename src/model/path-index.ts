@@ -23,7 +23,7 @@ export class PathIndex<T> {
 
   /** Those at this path, above it or below it. */
   overlapping(path: string): T[] {
-    return ([] as T[]).concat(...this.overlappingLists(path));
+    return this.overlappingLists(path).flat();
   }
 
   /** The same in lists, each of which is one object for all the paths that it overlaps. */

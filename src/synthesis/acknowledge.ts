@@ -41,7 +41,7 @@ export function acknowledgeInlinePolicies(construct: IConstruct): void {
 
 /** A resolved value as cdk-nag writes it in a finding's id. */
 function flatten(value: unknown): string {
-  if (typeof value === 'string') return value.replace(/\$\{|\}/g, (mark) => (mark === '}' ? '>' : '<'));
+  if (typeof value === 'string') return value.replaceAll('${', '<').replaceAll('}', '>');
   const [[name, argument]] = Object.entries(value as Record<string, any>);
   switch (name) {
     case 'Ref':

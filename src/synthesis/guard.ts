@@ -5,7 +5,7 @@ import { stageOf } from './environment';
 import type { GlueTable } from './glue-index';
 import { isSameInEveryStack } from './handover';
 import type { Placement, StatementBatch } from './placement';
-import { groupBy, keyOf, sortedBy } from '../model/collections';
+import { groupBy, sortedBy } from '../model/collections';
 import { oncePer } from '../model/memo';
 import { RowLayout } from '../model/rules/row-layout';
 import { columnNames } from '../model/schema';
@@ -115,9 +115,9 @@ function asSeenBy(
   const batch: StatementBatch | undefined = placement.batchOf(from.declaration);
   const stack = batch?.stack ?? from.declaration.candidateStacks[0];
   const placed = stack === guard.stack ? restriction : { ...restriction, otherStack: stack.node.path };
-  if (isSameInEveryStack(keyOf(restriction))) return placed;
+  if (isSameInEveryStack(restriction)) return placed;
   if (stack === guard.stack && from.references.every((unit) => placement.tryRefer(guard, unit))) return placed;
-  return placed.kind === 'grant' && isSameInEveryStack(keyOf(placed.target))
+  return placed.kind === 'grant' && isSameInEveryStack(placed.target)
     ? { ...placed, principal: ANY_PRINCIPAL }
     : undefined;
 }

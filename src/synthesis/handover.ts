@@ -6,16 +6,12 @@ import type { Placement, StatementBatch } from './placement';
 import { Registry } from './registry';
 import { getOrCreate, groupBy, hasText } from '../model/collections';
 import { mergeAll } from '../model/statements';
-import type { GrantStatement, Statement } from '../model/statements';
+import type { GrantStatement } from '../model/statements';
 import { databaseOf, targetKey } from '../model/targets';
 
-/** Whether canonical text has no deploy-time value but the account, the Region and the partition. */
-export function isSameInEveryStack(text: string): boolean {
-  return !/\$\{(?!AWS::(AccountId|Region|Partition)\})/.test(text);
-}
-
-function isPortable(statement: Statement): boolean {
-  return !hasText(statement, (text) => text.includes('${') && !isSameInEveryStack(text));
+/** Whether canonical text, or plain data with such texts, has no deploy-time value but the account, Region and partition. */
+export function isSameInEveryStack(value: unknown): boolean {
+  return !hasText(value, (text) => text.includes('${') && /\$\{(?!AWS::(AccountId|Region|Partition)\})/.test(text));
 }
 
 /**
@@ -51,7 +47,7 @@ export function listGrantsElsewhere(
       () => placement.waitsFor(later, earlier),
     );
   const canSay = (stack: Stack, { statement, references, boundTo }: AccountEntry): boolean =>
-    isPortable(statement) ||
+    isSameInEveryStack(statement) ||
     (!boundTo && references.length > 0 && references.every((unit) => Stack.of(unit) === stack));
 
   const pairs: { stack: Stack; entry: AccountEntry<GrantStatement> }[] = [];
@@ -74,7 +70,8 @@ export function listGrantsElsewhere(
     const batch = placement.mainBatchOf(stack, account);
     if (!batch) continue;
     const usable = own.filter(
-      ({ entry }) => isPortable(entry.statement) || entry.references.every((unit) => placement.tryOrder(batch, unit)),
+      ({ entry }) =>
+        isSameInEveryStack(entry.statement) || entry.references.every((unit) => placement.tryOrder(batch, unit)),
     );
     listed.set(batch, mergeAll(usable.map(({ entry }) => entry.statement)));
   }

@@ -23,7 +23,7 @@ export function selected(selection: ColumnSelection, columns: readonly string[])
 
 /** The columns of a table, as `GovernedTable.columns` describes them. */
 export function columnsOf(entry: TableEntry): string[] {
-  const filtered = entry.filters.length > 0 ? entry.filters.flatMap(({ statement }) => namesIn(statement.columns)) : [];
+  const filtered = entry.filters.flatMap(({ statement }) => namesIn(statement.columns));
   const schema = entry.definition?.schema;
   const fields = filtered.filter((name) => name.includes('.'));
   if (schema) {

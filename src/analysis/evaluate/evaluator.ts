@@ -278,9 +278,8 @@ export class Evaluator {
   }
 
   public accessToDatabase(ref: InRegion<DatabaseRef>): DatabaseAccess[] {
-    return this.candidates(this.databaseSecurable(ref), this.resources.databaseEntry(ref).grants, [
-      this.database(ref).tags,
-    ])
+    const { grants } = this.resources.databaseEntry(ref);
+    return this.candidates(this.databaseSecurable(ref), grants, [this.database(ref).tags])
       .map((who) => this.databaseAccess(who, ref))
       .filter(isWorthListing);
   }

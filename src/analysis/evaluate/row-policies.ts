@@ -242,7 +242,7 @@ export class RowPolicies {
   private reaching(table: ResolvedTable): TablePolicies {
     const { owner } = table.entry.database;
     const { byTarget, byTag } = this.ofOwner(owner);
-    if (byTarget.size === 0 || table.link || table.view) return NONE;
+    if (table.link || table.view) return NONE;
     const named = byTarget.get(targetKey({ ...table, kind: 'table' }));
     const targets = named ? [named] : [];
     const doubts: string[] = [];

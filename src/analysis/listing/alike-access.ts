@@ -4,6 +4,7 @@ import { parsePrincipal } from '../../model/principals';
 import { accountOfCatalog } from '../../model/targets';
 import type { Access, BroadGrants, Evaluator, GovernedTable, Holders, Tags } from '../evaluate/types';
 
+/** Judging more readers than this on each table costs more than sharing only among tables with the same policies. */
 const MOST_APART = 10;
 
 /** The answers on the first table of a kind. */

@@ -10,7 +10,7 @@ import type { Candidates, LastStep, Permit, RoleLink, SelfGrantKind, StepFinder,
 import { distinctBy, getOrCreate, sortedSet } from '../../model/collections';
 import { oncePer } from '../../model/memo';
 import { allInAccount } from '../../model/principals';
-import { accountsOf } from '../evaluate/statement-index';
+import { accountsOf, isOwnAccount } from '../evaluate/statement-index';
 import type { CatalogOwner } from '../evaluate/statement-index';
 import type { Evaluator, GovernedTable, Who } from '../evaluate/types';
 
@@ -116,7 +116,7 @@ export class SelfGrantSteps implements StepFinder {
 
   private throughIam(principal: string, table: GovernedTable): LastStep[] {
     const { owner } = this.evaluator.table(table).entry.database;
-    if (!this.evaluator.accountsOf(principal).some((account) => accountsOf(owner).includes(account))) return [];
+    if (!this.evaluator.accountsOf(principal).some((account) => isOwnAccount(account, owner))) return [];
     const toAdmin = this.toAdmin(principal);
     const files = filesOf(table);
     if (toAdmin.some((step) => doubtOf(step) === 0)) return toAdmin;

@@ -163,7 +163,7 @@ function waysOf(
     via: describe(via),
     doubt,
   }));
-  return ways.length === 0 ? held : held.concat(ways);
+  return held.concat(ways);
 }
 
 /** Grants that may not be there are not added up, since they may never be there together. */

@@ -129,6 +129,7 @@ export function readStatements(
   if (!Asset) return stored.map((statement) => finish(fromStored({ ...statement }, Catalog)));
   const hasValues = Object.keys(Asset.Values ?? {}).length > 0;
   const fill = (text: string): string => text.replace(/\$\{(\w+)\}/g, (_, name) => Asset.Values[name]);
+  // Most statements have no value to fill in, and looking costs far less than a copy.
   return stored.map((statement) =>
     hasValues && hasText(statement, hasDollar)
       ? finish(fromStored(mapStrings(statement, fill), Catalog))
@@ -136,7 +137,6 @@ export function readStatements(
   );
 }
 
-/** Most statements have none, and looking costs far less than a copy. */
 function hasDollar(text: string): boolean {
   return text.includes('$');
 }

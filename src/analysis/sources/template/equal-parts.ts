@@ -11,7 +11,7 @@ import { isSameList } from '../../../model/collections';
 
 const TABLE_SIZE = 65_521;
 
-/** What lies deeper is left as it is, and is refused by whoever reads it. */
+/** What lies deeper is left as it is, so that the walk cannot overflow the stack. */
 const DEEPEST = 32;
 
 /** In place of a hash, for a part that is not shared. */
@@ -19,8 +19,9 @@ const ALONE = -1;
 
 type Part = Record<string, unknown> | unknown[];
 
-const latest = new Array<Part | undefined>(TABLE_SIZE);
-const latestTexts = new Array<string | undefined>(TABLE_SIZE);
+/** They get their size on first use, which most runs never come to. */
+const latest: (Part | undefined)[] = [];
+const latestTexts: (string | undefined)[] = [];
 
 /** The two sides of a comparison have most files in common. */
 const done = new WeakSet<object>();
@@ -29,6 +30,7 @@ const done = new WeakSet<object>();
 export function shareEqualParts(whole: unknown): void {
   if (typeof whole !== 'object' || whole === null || done.has(whole)) return;
   done.add(whole);
+  latest.length = latestTexts.length = TABLE_SIZE;
   shareWithin(whole as Part, 0);
 }
 
